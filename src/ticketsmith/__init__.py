@@ -1,0 +1,1 @@
+"""Ticketsmith turns a ticket into a tested, reviewed pull request."""

@@ -1,0 +1,1 @@
+"""The one loop that every role runs, with its tools and personas."""

@@ -1,0 +1,1 @@
+"""The operator's settings: their shape, and how they are read."""
