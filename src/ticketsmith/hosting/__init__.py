@@ -1,0 +1,1 @@
+"""Trackers and forges: tickets come in, pull requests and comments go out."""
