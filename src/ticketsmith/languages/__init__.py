@@ -1,0 +1,1 @@
+"""What Ticketsmith knows of each programming language."""
