@@ -1,0 +1,38 @@
+"""The model providers. Adding one that speaks a known protocol is one entry in the table."""
+
+# ruff: noqa: E501
+
+from typing import Literal, NamedTuple
+
+WireProtocol = Literal["messages", "responses", "gemini", "chat"]
+
+
+class Provider(NamedTuple):
+    protocol: WireProtocol
+    base_url: str | None = None
+    key_variable: str | None = None
+    model: str | None = None
+    """The default for slots that write or judge code."""
+    cheap_model: str | None = None
+    """The default for the scout and for summaries."""
+    prefixes: tuple[str, ...] = ()
+    """How the ids of this vendor's own models begin."""
+
+
+# When several keys are set and nothing else decides, the first provider here is the primary one.
+# fmt: off
+PROVIDERS = {
+    "anthropic": Provider("messages", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "claude-sonnet-5-6", "claude-haiku-5-5", ("claude-",)),
+    "openai": Provider("responses", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6.2-sol", "gpt-6-luna", ("gpt-", "o1", "o3", "o4")),
+    "gemini": Provider("gemini", "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "gemini-4-hydrogen", "gemini-4-hydrogen", ("gemini-",)),
+    "xai": Provider("chat", "https://api.x.ai/v1", "XAI_API_KEY", "grok-4.5", "grok-4.5", ("grok-",)),
+    "deepseek": Provider("chat", "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-v4-pro", "deepseek-flash", ("deepseek-",)),
+    "openrouter": Provider("chat", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.6", "anthropic/claude-haiku-5.5"),
+    "together": Provider("chat", "https://api.together.xyz/v1", "TOGETHER_API_KEY", "openai/gpt-oss-120b", "openai/gpt-oss-20b"),
+    "groq": Provider("chat", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b", "openai/gpt-oss-20b"),
+    "ollama": Provider("chat"),
+    "compatible": Provider("chat"),
+}
+# fmt: on
+
+ALIASES = {"claude": "anthropic", "google": "gemini", "grok": "xai"}

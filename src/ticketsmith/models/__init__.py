@@ -1,0 +1,1 @@
+"""Model vendors: who answers for each slot, how they are called, and what it costs."""
