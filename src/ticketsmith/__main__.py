@@ -1,0 +1,3 @@
+from ticketsmith.cli.main import main
+
+main()

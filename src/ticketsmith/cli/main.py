@@ -1,0 +1,80 @@
+"""Finds the command that was called, runs it, and turns a failure into one line."""
+
+import gc
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ticketsmith.cli.options import SHARED_OPTIONS_HELP, shared_options, split_shared_options
+from ticketsmith.errors import SmithError
+
+COMMANDS = {
+    "run": ("ticketsmith.cli.run:run", "Turn a ticket or plain words into a tested pull request."),
+    "demo": ("ticketsmith.cli.demo:demo", "Watch a whole run on a bundled project. Needs no key."),
+    "runs": ("ticketsmith.cli.history:runs", "List runs, newest first."),
+    "show": ("ticketsmith.cli.history:show", "Show a run's plan, evidence, cost and diff."),
+    "approve": ("ticketsmith.cli.control:approve", "Approve what a run is waiting on, and continue it."),
+    "reject": ("ticketsmith.cli.control:reject", "Reject what a run is waiting on, and end it."),
+    "answer": (
+        "ticketsmith.cli.control:answer",
+        "Answer a run's question, or say what to change in its plan.",
+    ),
+    "resume": (
+        "ticketsmith.cli.control:resume",
+        "Continue a run that was interrupted, failed or ran out of budget.",
+    ),
+    "cancel": ("ticketsmith.cli.control:cancel", "Stop a run for good."),
+    "apply": ("ticketsmith.cli.apply:apply", "Bring a run's changes into your working tree."),
+    "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"smith {version('ticketsmith')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Ticketsmith turns a ticket into a tested, reviewed pull request. Try `smith demo`."""
+
+
+def build_app(loaded: Sequence[str]) -> typer.Typer:
+    """The command line, with only the `loaded` commands imported. The others are there to be listed."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+    app.callback(epilog=SHARED_OPTIONS_HELP)(_root)
+    for name, (target, summary) in COMMANDS.items():
+        command = pkgutil.resolve_name(target) if name in loaded else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, short_help=summary)
+        else:
+            app.command(name, short_help=summary, epilog=SHARED_OPTIONS_HELP)(command)
+    return app
+
+
+def main() -> None:
+    # Start-up imports make many objects and little garbage; collecting less often makes it a third quicker.
+    gc.set_threshold(100_000)
+    arguments = split_shared_options(sys.argv[1:])
+    try:
+        build_app(arguments[:1])(arguments, prog_name="smith")
+    except Exception as error:
+        if shared_options.verbose:
+            import traceback
+
+            traceback.print_exc()
+        expected = isinstance(error, SmithError | OSError)
+        hint = "" if expected else f" ({type(error).__name__}; --verbose shows the traceback)"
+        typer.echo(f"{error}{hint}", err=True)
+        sys.exit(error.exit_code if isinstance(error, SmithError) else 1)

@@ -1,0 +1,61 @@
+"""One project: where its code and tickets live, and how runs on it behave."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from ticketsmith.config.agent import AgentSettings
+from ticketsmith.config.hosting import SourceSettings, TrackerSettings
+from ticketsmith.config.limits import Limits
+from ticketsmith.config.sandbox import GitSettings, SandboxSettings
+from ticketsmith.config.section import Section
+
+DEFAULT_PRINCIPLES_PATH = ".smith/coding-principles.md"
+
+
+def _known_placeholders(template: str) -> str:
+    try:
+        template.format(key="", title="", slug="")
+    except (KeyError, IndexError, ValueError, AttributeError):
+        raise ValueError("the only placeholders are {key}, {title} and {slug}") from None
+    return template
+
+
+NameTemplate = Annotated[str, AfterValidator(_known_placeholders)]
+
+
+class Naming(Section):
+    branch: NameTemplate = "smith/{key}"
+    """The branch for a ticket. `{key}` is `42` or `SHOP-12`, and `{slug}` is the title in a few words."""
+    commit: NameTemplate = "{title} ({key})"
+    """The commit's subject. `{key}` is `#42` or `SHOP-12`."""
+    pull_request: NameTemplate = "{title} ({key})"
+    """The pull request's title."""
+
+
+class ProjectSettings(Section):
+    source: SourceSettings | None = None
+    """Where the code is."""
+    tickets: TrackerSettings | None = None
+    """Where the tickets are, if not beside the code."""
+    base: str | None = None
+    """The branch to start from and merge into, if not the repository's default."""
+    pipeline: str = "fix-bug"
+    """`fix-bug`, `fix-no-test`, `add-feature`, or one of your `pipelines`."""
+    setup_command: str | None = None
+    """Installs the repository's dependencies. Detected when left out."""
+    test_command: str | None = None
+    """Runs the repository's tests. Detected when left out."""
+    coding_principles_path: str = DEFAULT_PRINCIPLES_PATH
+    """A file in the repository that every role which writes or judges code is given."""
+    qa: Literal["auto", "always", "never"] = "auto"
+    """When a QA persona tries the change. `auto` means when it is unproven or large."""
+    close_ticket: Literal["on_merge", "on_open"] = "on_merge"
+    """Whether merging the pull request closes the ticket, or opening it does."""
+    commit_run_files: bool = False
+    """Also commit plan.md and result.md, under `.smith/runs/`."""
+    naming: Naming = Field(default_factory=Naming)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    limits: Limits = Field(default_factory=Limits)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    git: GitSettings = Field(default_factory=GitSettings)

@@ -1,0 +1,187 @@
+"""Everything that can happen. Progress, reports, costs and resuming all read these and nothing else.
+
+An event is stored under its class name with its fields as JSON, so both are a stored format.
+A `tree` field is the digest of the checkpoint that the event speaks about.
+"""
+
+from typing import Literal
+
+from ticketsmith.records import Record
+from ticketsmith.records.changes import Change
+from ticketsmith.records.charges import Charge
+from ticketsmith.records.evidence import TestEvidence
+from ticketsmith.records.messages import Message, ToolSpec
+from ticketsmith.records.plans import Plan, Review
+from ticketsmith.records.runs import Budget, RunRequest, Status, WaitingFor
+from ticketsmith.records.tickets import Ticket
+
+
+class Event(Record):
+    """One fact, appended once and never changed."""
+
+
+# A conversation. `role` says whose it is.
+
+
+class ConversationStarted(Event):
+    """Replaces the role's earlier conversation, if it had one."""
+
+    role: str
+    system: str
+    tools: tuple[ToolSpec, ...]
+    compacted: bool = False
+
+
+class MessageAdded(Event):
+    role: str
+    message: Message
+    headline: str = ""
+    """For a tool's result, the call in a few words."""
+
+
+class Charged(Event):
+    """A line of the ledger."""
+
+    role: str
+    charge: Charge
+
+
+# A run's course.
+
+
+class RunRequested(Event):
+    request: RunRequest
+    project: str | None
+    pipeline: str
+    steps: tuple[str, ...]
+    budget: Budget
+
+
+class RunStarted(Event):
+    """A process has taken the run, for the first time or after a pause."""
+
+
+class RunPaused(Event):
+    waiting_for: WaitingFor
+    detail: str
+
+
+class RunQueued(Event):
+    """What the run waited for has come, so any process may continue it."""
+
+
+class RunEnded(Event):
+    status: Status
+    reasons: tuple[str, ...] = ()
+    misconfigured: bool = False
+    """A key or setting is at fault rather than the work."""
+
+
+class StepStarted(Event):
+    step: str
+
+
+class StepFinished(Event):
+    step: str
+    result: Literal["ok", "failed", "skipped"]
+    summary: str
+    seconds: float
+    inserted: tuple[str, ...] = ()
+
+
+class Warned(Event):
+    text: str
+
+
+# What people decide.
+
+
+class Approved(Event):
+    subject: Literal["plan", "ci_changes"]
+    by: str
+
+
+class Answered(Event):
+    """A person's answer to a question, or what they want changed in the plan."""
+
+    text: str
+    by: str
+
+
+class BudgetRaised(Event):
+    budget: Budget
+
+
+# What steps find and do.
+
+
+class TicketFetched(Event):
+    ticket: Ticket
+
+
+class BaseChosen(Event):
+    branch: str | None
+    commit: str
+    work_branch: str
+
+
+class CommandsFixed(Event):
+    """Chosen from the base commit, so that no change can alter how it is tested."""
+
+    setup: str | None
+    test: str | None
+    lint: str | None
+
+
+class Located(Event):
+    paths: tuple[str, ...]
+    confidence: float
+    brief: str
+    tests: tuple[str, ...]
+
+
+class PlanProposed(Event):
+    plan: Plan
+
+
+class FeedbackGiven(Event):
+    """Words that the developer reads when it next works."""
+
+    text: str
+
+
+class WorkFinished(Event):
+    summary: str
+    changes: tuple[Change, ...]
+    tree: str
+    stopped: str | None = None
+    """Why the developer had to be stopped, if it did not call `finish`."""
+
+
+class Tested(Event):
+    evidence: TestEvidence
+    tree: str
+
+
+class Linted(Event):
+    passed: bool
+    tree: str
+
+
+class Reviewed(Event):
+    role: str
+    review: Review
+    tree: str
+
+
+class Pushed(Event):
+    commit: str
+
+
+class Published(Event):
+    pr_url: str | None
+    objections: tuple[str, ...]
+    """Why the change is not delivered; empty when it is."""
+
+
+EVENTS = {kind.__name__: kind for kind in Event.__subclasses__()}

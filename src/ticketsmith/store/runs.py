@@ -1,0 +1,123 @@
+"""Runs and who owns them. Every write names an attempt, so an owner that was replaced can write no more."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.events import Event
+from ticketsmith.records.runs import RunSummary, Status
+from ticketsmith.store import owners
+from ticketsmith.store.database import Database
+from ticketsmith.store.event_log import append_events
+from ticketsmith.store.tables import checkpoints, runs
+
+LEASE = timedelta(seconds=30)
+ACTIVE = [status for status in Status if not status.has_ended]
+
+
+class RunIsBusy(UsageError):
+    """Another process or another run already has this work."""
+
+
+class LostOwnership(SmithError):
+    """The run was cancelled or taken over, and this process must leave it alone."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    run_id: str
+    attempt: int
+
+
+class RunStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def create(self, summary: RunSummary, first: Sequence[Event], subject: str | None) -> None:
+        """Add a run. No other may be active on the same `subject`."""
+        try:
+            with self.database.transaction() as connection:
+                connection.execute(runs.insert().values(**summary.model_dump(), attempt=0, subject=subject))
+                connection.execute(checkpoints.insert().values(run_id=summary.id, patch=b""))
+                append_events(connection, summary.id, first, summary.updated)
+        except sa.exc.IntegrityError:
+            raise self._busy_subject(subject) from None
+
+    def get(self, run_id: str) -> RunSummary:
+        """The run with this id, or the only one whose id begins so."""
+        found = self._select(runs.c.id.startswith(run_id.strip().lower(), autoescape=True), limit=2)
+        if len(found) != 1 or not run_id.strip():
+            problem = "More than one run begins with" if found else "There is no run"
+            raise UsageError(f'{problem} "{run_id}". `smith runs` lists them.')
+        return found[0]
+
+    def newest(self, limit: int, statuses: Collection[Status] = ()) -> list[RunSummary]:
+        return self._select(runs.c.status.in_(statuses) if statuses else sa.true(), limit)
+
+    def checkpoint(self, run_id: str) -> bytes:
+        with self.database.transaction() as connection:
+            query = sa.select(checkpoints.c.patch).where(checkpoints.c.run_id == run_id)
+            return bytes(connection.execute(query).scalar_one())
+
+    def claim(self, run_id: str, *, force: bool = False) -> Claim:
+        """Become the run's only owner. Without `force`, a living owner keeps it."""
+        busy = RunIsBusy(f"Another process is working on run {run_id}. `smith cancel {run_id}` stops it.")
+        with self.database.transaction() as connection:
+            row = connection.execute(runs.select().where(runs.c.id == run_id)).one()
+            held = row.owner and row.lease_until > datetime.now(UTC) and not owners.is_known_dead(row.owner)
+            if held and not force:
+                raise busy
+            taking = _update(Claim(run_id, row.attempt)).values(
+                attempt=row.attempt + 1, owner=owners.this_process(), lease_until=datetime.now(UTC) + LEASE
+            )
+            if not connection.execute(taking).rowcount:
+                raise busy
+        return Claim(run_id, row.attempt + 1)
+
+    def renew(self, claim: Claim) -> None:
+        with self.database.transaction() as connection:
+            _write_as_owner(connection, claim, lease_until=datetime.now(UTC) + LEASE)
+
+    def release(self, claim: Claim) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(_update(claim).values(owner=None, lease_until=None))
+
+    def append(
+        self, claim: Claim, new: Sequence[Event], summary: RunSummary, patch: bytes | None = None
+    ) -> None:
+        """Store the events, the summary that follows from them, and the checkpoint, all or none."""
+        try:
+            with self.database.transaction() as connection:
+                _write_as_owner(connection, claim, **summary.model_dump())
+                append_events(connection, claim.run_id, new, summary.updated)
+                if patch is not None:
+                    saving = checkpoints.update().where(checkpoints.c.run_id == claim.run_id)
+                    connection.execute(saving.values(patch=patch))
+        except sa.exc.IntegrityError:
+            subject = sa.select(runs.c.subject).where(runs.c.id == claim.run_id).scalar_subquery()
+            raise self._busy_subject(subject) from None
+
+    def _select(self, condition: sa.ColumnElement[bool], limit: int) -> list[RunSummary]:
+        query = runs.select().where(condition).order_by(runs.c.created.desc()).limit(limit)
+        with self.database.transaction() as connection:
+            return [RunSummary.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+    def _busy_subject(self, subject: object) -> RunIsBusy:
+        for other in self._select((runs.c.subject == subject) & runs.c.status.in_(ACTIVE), limit=1):
+            return RunIsBusy(
+                f"Run {other.id} on {other.ticket} is still {other.status}. "
+                f"See it with `smith show {other.id}`, or end it with `smith cancel {other.id}`."
+            )
+        return RunIsBusy("Another run on this ticket has only just ended. Try again.")
+
+
+def _update(claim: Claim) -> sa.Update:
+    return runs.update().where(runs.c.id == claim.run_id, runs.c.attempt == claim.attempt)
+
+
+def _write_as_owner(connection: sa.Connection, claim: Claim, **values: object) -> None:
+    if not connection.execute(_update(claim), values).rowcount:
+        raise LostOwnership(f"Run {claim.run_id} was cancelled or taken over by another process.")

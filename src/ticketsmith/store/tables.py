@@ -1,0 +1,74 @@
+"""The schema. A change here needs a migration in migrations/versions."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite would otherwise hand it back with no zone."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+metadata = sa.MetaData()
+
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("stream", sa.Text, nullable=False),  # the id of a run or of a conversation
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Index("events_by_stream", "stream", "id"),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    # A summary of the run's events, written in the same transaction as each of them.
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("project", sa.Text),
+    sa.Column("ticket", sa.Text),
+    sa.Column("step", sa.Text),
+    sa.Column("waiting_for", sa.Text),
+    sa.Column("detail", sa.Text),
+    sa.Column("branch", sa.Text),
+    sa.Column("pr_url", sa.Text),
+    sa.Column("proof", sa.Text, nullable=False),
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+    sa.Column("cost_usd", sa.Double),
+    sa.Column("created", Moment, nullable=False, index=True),
+    sa.Column("updated", Moment, nullable=False),
+    # Who may append to it.
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("owner", sa.Text),
+    sa.Column("lease_until", Moment),
+    # The ticket's address. The index allows one active run for each ticket.
+    sa.Column("subject", sa.Text),
+    sa.Index(
+        "one_active_run_per_subject",
+        "subject",
+        unique=True,
+        sqlite_where=sa.text("status IN ('queued', 'running', 'waiting')"),
+        postgresql_where=sa.text("status IN ('queued', 'running', 'waiting')"),
+    ),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    sa.Column("run_id", sa.Text, sa.ForeignKey("runs.id"), primary_key=True),
+    sa.Column("patch", sa.LargeBinary, nullable=False),
+)
