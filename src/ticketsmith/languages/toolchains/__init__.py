@@ -1,0 +1,1 @@
+"""One file for each toolchain: how to recognise its projects, install them and test them."""
