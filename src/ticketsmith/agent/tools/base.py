@@ -2,14 +2,17 @@
 
 import re
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from ticketsmith.agent.tools.arguments import as_intended, complaint, load_arguments, smallest_schema
 from ticketsmith.records.messages import ToolSpec
 
 if TYPE_CHECKING:
     from ticketsmith.agent.tools.workbench import Workbench
+
+HEADLINE_WIDTH = 80
 
 
 class Risk(StrEnum):
@@ -30,7 +33,9 @@ class Call(BaseModel):
     A call that is not a `Tool` ends the loop unanswered, and whoever started the loop answers it.
     """
 
-    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
 
     @classmethod
     def tool_name(cls) -> str:
@@ -39,8 +44,29 @@ class Call(BaseModel):
 
     @classmethod
     def spec(cls) -> ToolSpec:
-        schema: dict[str, Any] = cls.model_json_schema()
-        return ToolSpec(name=cls.tool_name(), description=schema.pop("description"), parameters=schema)
+        schema = smallest_schema(cls)
+        return ToolSpec(name=cls.tool_name(), description=schema.pop("description", ""), parameters=schema)
+
+    @classmethod
+    def parse(cls, arguments_json: str) -> Self:
+        """The call that the model meant, or a `ToolError` that says in one line what to mend."""
+        schema = smallest_schema(cls)
+        try:
+            return cls.model_validate(as_intended(load_arguments(arguments_json), schema))
+        except ValidationError as error:
+            raise ToolError(f"{cls.tool_name()}: {complaint(error, schema)}") from None
+        except ValueError as error:
+            raise ToolError(f"{cls.tool_name()}: {error}") from None
+
+    def headline(self) -> str:
+        """A few words for the progress display, on one line and safe to print on a terminal."""
+        words = " ".join("".join(c if c.isprintable() else " " for c in self._headline()).split())
+        return (
+            words if len(words) <= HEADLINE_WIDTH else words[: HEADLINE_WIDTH - 3].rsplit(" ", 1)[0] + "..."
+        )
+
+    def _headline(self) -> str:
+        return self.tool_name().replace("_", " ")
 
 
 class Tool(Call):
@@ -51,3 +77,7 @@ class Tool(Call):
     async def run(self, bench: "Workbench") -> str:
         """Do the work and return what the model should read, or raise `ToolError`."""
         raise ToolError(f"{self.tool_name()} cannot be run here.")
+
+    def touches(self) -> list[str] | None:
+        """The paths that this call may change, from the workspace's root; None when they are unknown."""
+        return [] if self.risk is Risk.READ else None
