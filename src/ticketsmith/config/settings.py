@@ -1,0 +1,49 @@
+"""The whole of smith.yml, and the settings that result from it and the environment."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import Field
+
+from ticketsmith.config.complaints import suggestion
+from ticketsmith.config.environment import Environment
+from ticketsmith.config.pipelines import StepNames
+from ticketsmith.config.project import ProjectSettings
+from ticketsmith.errors import UsageError
+from ticketsmith.masking import Masker
+
+
+class SettingsFile(ProjectSettings):
+    """The top level of smith.yml, where a project's keys are the defaults for every project."""
+
+    projects: dict[str, ProjectSettings] = Field(default_factory=dict)
+    """Your projects, by the name used in `fix #42 in NAME`."""
+    pipelines: dict[str, StepNames] = Field(default_factory=dict)
+    """Your own pipelines: a name and its list of steps."""
+    secrets: dict[str, str] = Field(default_factory=dict, repr=False)
+    """Supplies variables: `github_token` is `GITHUB_TOKEN`, and so on."""
+    ca_bundle: str | None = None
+    """A file with your company's certificate authority, trusted as well as the system's."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str = field(repr=False)
+    environment: Environment
+    path: Path | None
+    """The settings file, if there is one."""
+    defaults: ProjectSettings
+    """What a run uses when it names no project."""
+    projects: dict[str, ProjectSettings]
+    pipelines: dict[str, tuple[str, ...]]
+    masker: Masker
+
+    def project(self, name: str) -> ProjectSettings:
+        if name in self.projects:
+            return self.projects[name]
+        alike = [project for known, project in self.projects.items() if known.lower() == name.lower()]
+        if len(alike) == 1:
+            return alike[0]
+        advice = suggestion(name, self.projects) if self.projects else "Add one with `smith setup`."
+        raise UsageError(f'There is no project "{name}" in {self.path or "your settings"}. {advice}')
