@@ -1,0 +1,148 @@
+"""Our messages in pydantic-ai's form, and its responses in ours."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    ModelResponsePart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, ToolResult, UserMessage
+
+REMEMBERED_MESSAGES = 4096
+NOTHING = "(empty)"
+"""Stands for an empty text, which vendors refuse."""
+NOT_RUN = "This call was not run."
+
+
+@dataclass(frozen=True)
+class Translated:
+    messages: list[ModelMessage]
+    seal: str
+    """A digest of the model and of all it was shown, which the reply's thinking is bound to."""
+
+
+class History:
+    """Translates the conversations of one model, each message once."""
+
+    def __init__(self, speaker: str, provider_name: str) -> None:
+        self._speaker = speaker
+        self._provider_name = provider_name
+        self._step = lru_cache(REMEMBERED_MESSAGES)(self._translate)
+
+    def translate(self, prompt: Prompt) -> Translated:
+        seal = _digest(self._speaker, prompt.system, *(tool.model_dump_json() for tool in prompt.tools))
+        messages: list[ModelMessage] = []
+        calls: Sequence[ToolCallPart] = ()
+        turn: list[ModelRequestPart] = []
+        for message in prompt.messages:
+            seal, item = self._step(seal, message)
+            if isinstance(item, ModelResponse):
+                messages += [*_request(calls, turn), item]
+                calls, turn = item.tool_calls, []
+            else:
+                turn.append(item)
+        return Translated([*messages, *_request(calls, turn)], seal)
+
+    def _translate(self, seal: str, message: Message) -> tuple[str, ModelResponse | ModelRequestPart]:
+        following = _digest(seal, json.dumps(message.model_dump(exclude={"native"})))
+        if isinstance(message, Reply):
+            return following, self._response(message, seal)
+        text = _sendable(message.text)
+        if isinstance(message, UserMessage):
+            return following, UserPromptPart(text)
+        return following, _result(message, text)
+
+    def _response(self, reply: Reply, seal: str) -> ModelResponse:
+        native = _native_parts(reply, seal)
+        plain: list[ModelResponsePart] = [TextPart(reply.text)] if reply.text.strip() else []
+        plain += [ToolCallPart(call.name, call.arguments, call.id) for call in reply.calls]
+        parts = [*(native or plain), *([] if plain else [TextPart(NOTHING)])]
+        return ModelResponse(parts, provider_name=self._provider_name if native else None)
+
+
+def reply_of(response: ModelResponse, ending: Literal["complete", "cut_off", "refused"], seal: str) -> Reply:
+    parts = list(response.parts)
+    text, calls = _visible(parts)
+    # Thinking that was cut off has no signature, and vendors refuse it.
+    keep = ending == "complete" and any(map(_has_more_than_words, parts))
+    native = f"{seal} {_parts_adapter().dump_json(parts).decode()}" if keep else None
+    return Reply(text=text, calls=calls, ending=ending, native=native)
+
+
+def _native_parts(reply: Reply, seal: str) -> list[ModelResponsePart]:
+    """The reply as the vendor gave it; nothing if the model, the reply or anything before it has changed."""
+    bound_to, _, stored = (reply.native or "").partition(" ")
+    if bound_to != seal:
+        return []
+    try:
+        parts = _parts_adapter().validate_json(stored)
+    except ValidationError:
+        return []
+    return parts if _visible(parts) == (reply.text, reply.calls) else []
+
+
+def _visible(parts: Sequence[ModelResponsePart]) -> tuple[str, tuple[ToolCall, ...]]:
+    calls = tuple(
+        ToolCall(id=part.tool_call_id, name=part.tool_name, arguments=_arguments(part))
+        for part in parts
+        if isinstance(part, ToolCallPart)
+    )
+    return "\n\n".join(part.content for part in parts if isinstance(part, TextPart) and part.content), calls
+
+
+def _arguments(call: ToolCallPart) -> str:
+    if isinstance(call.args, dict):
+        return json.dumps(call.args, ensure_ascii=False)
+    return call.args or "{}"
+
+
+def _has_more_than_words(part: ModelResponsePart) -> bool:
+    return isinstance(part, ThinkingPart) or bool(part.provider_details or getattr(part, "id", None))
+
+
+def _request(calls: Sequence[ToolCallPart], turn: list[ModelRequestPart]) -> list[ModelRequest]:
+    """What follows a reply, as every vendor accepts it: one result for each call, then the words."""
+    results = {part.tool_call_id: part for part in turn if isinstance(part, ToolReturnPart)}
+    parts: list[ModelRequestPart] = [
+        results.pop(call.tool_call_id, None)
+        or ToolReturnPart(call.tool_name, NOT_RUN, call.tool_call_id, outcome="failed")
+        for call in calls
+    ]
+    parts += [UserPromptPart(f"Result of {part.tool_name}:\n{part.content}") for part in results.values()]
+    parts += [part for part in turn if not isinstance(part, ToolReturnPart)]
+    return [ModelRequest(parts)] if parts else []
+
+
+def _result(result: ToolResult, text: str) -> ToolReturnPart:
+    return ToolReturnPart(
+        result.name, text, result.call_id, outcome="failed" if result.is_error else "success"
+    )
+
+
+def _sendable(text: str) -> str:
+    """A file name that is not UTF-8 reaches us as lone surrogates, which JSON on the wire cannot hold."""
+    return text.encode(errors="replace").decode() if text.strip() else NOTHING
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:32]
+
+
+@cache
+def _parts_adapter() -> TypeAdapter[list[ModelResponsePart]]:
+    return TypeAdapter(list[ModelResponsePart])
