@@ -1,0 +1,51 @@
+"""JavaScript and TypeScript: npm, pnpm and Yarn."""
+
+from ticketsmith.languages.toolchains.toolchain import Project, Toolchain
+
+SUFFIXES = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte")
+RUNNERS = {"vitest": "npx vitest run", "jest": "npx jest", "mocha": "npx mocha"}
+VARIABLES = {
+    "CI": "true",  # Or watchers wait for keys, and snapshots write themselves.
+    "YARN_NODE_LINKER": "node-modules",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    "HUSKY": "0",
+}
+
+
+def detect(project: Project) -> Toolchain | None:
+    tests = project.find("*.test.*[jt]s", "*_test.*js", "test/*.*js", "test.js")
+    uses_node_test = "node:test" in project.text(*tests[:20])
+    if not (project.has("package.json") or uses_node_test):
+        return None
+    scripts = project.json("package.json", "scripts")
+    packages = project.json("package.json", "dependencies") | project.json("package.json", "devDependencies")
+    test = next((command for name, command in RUNNERS.items() if name in packages), None)
+    if "test" in scripts and "no test specified" not in str(scripts["test"]):
+        test = "npm test"
+    elif not test and (uses_node_test or not project.find("*.py", "*.go", "*.rs", "*.rb", "*.java", "*.cs")):
+        test = "node --test"
+    has_packages = (
+        packages or project.has("pnpm-workspace.yaml") or "workspaces" in project.json("package.json")
+    )
+    installs = _installs(project) if has_packages else ()
+    lint = "npm run lint" if "lint" in scripts else None
+    return Toolchain("node", SUFFIXES, installs, test, lint, VARIABLES, ("node_modules/.bin",))
+
+
+def _installs(project: Project) -> tuple[str, ...]:
+    unlocked = (
+        "npm install --no-package-lock",
+        "npm install --no-package-lock --legacy-peer-deps --ignore-scripts",
+    )
+    if project.has("pnpm-lock.yaml"):
+        return (*_even_if_missing("pnpm install --frozen-lockfile", "pnpm@10"), *unlocked)
+    if project.has(".yarnrc.yml"):
+        return (*_even_if_missing("yarn install --immutable", "@yarnpkg/cli-dist"), *unlocked)
+    if project.has("yarn.lock"):
+        return (*_even_if_missing("yarn install --frozen-lockfile", "yarn@1"), *unlocked)
+    return ("npm ci", *unlocked) if project.has("package-lock.json", "npm-shrinkwrap.json") else unlocked
+
+
+def _even_if_missing(command: str, package: str) -> tuple[str, str]:
+    """The second way installs the package manager in the run's own folder, where scripts find it too."""
+    return command, f'npm install --global --prefix "$SMITH_TOOLS" {package} && {command}'
