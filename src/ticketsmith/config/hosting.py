@@ -11,6 +11,8 @@ from ticketsmith.config.section import Section
 
 
 class ServiceEntry(NamedTuple):
+    module: str
+    """The module under `ticketsmith.hosting` that defines its `SERVICE`."""
     tracker_type: str
     source_type: str | None
     token_variable: str
@@ -18,13 +20,13 @@ class ServiceEntry(NamedTuple):
 
 
 SERVICES = {
-    "github": ServiceEntry("github", "github", "GITHUB_TOKEN", ("githubenterprise",)),
-    "gitea": ServiceEntry("gitea", "gitea", "GITEA_TOKEN", ("forgejo",)),
-    "gitlab": ServiceEntry("gitlab", "gitlab", "GITLAB_TOKEN"),
-    "azure": ServiceEntry("azuredevops", "azurerepos", "AZURE_DEVOPS_TOKEN", ("azureboards",)),
-    "jira": ServiceEntry("jira", None, "JIRA_TOKEN"),
+    "github": ServiceEntry("github.service", "github", "github", "GITHUB_TOKEN", ("githubenterprise",)),
+    "gitea": ServiceEntry("gitea.service", "gitea", "gitea", "GITEA_TOKEN", ("forgejo",)),
+    "gitlab": ServiceEntry("gitlab.service", "gitlab", "gitlab", "GITLAB_TOKEN"),
+    "azure": ServiceEntry("azure.service", "azuredevops", "azurerepos", "AZURE_DEVOPS_TOKEN"),
+    "jira": ServiceEntry("jira.service", "jira", None, "JIRA_TOKEN"),
 }
-"""By the name of the service's module in `ticketsmith.hosting`, which is also its name in /webhooks/SERVICE."""
+"""By the name that stands in /webhooks/SERVICE."""
 
 AUTO = "auto"
 """The type of a server that is known only by a link to it, and has yet to be asked what it is."""
@@ -71,12 +73,14 @@ class ServiceSettings(Section):
     """The address of the repository or site, as in a browser."""
     auth: Annotated[Literal["token", "ssh", "app"], BeforeValidator(_squeezed)] = "token"
     """`ssh` clones and pushes with your SSH key; `app` uses a GitHub App in place of a token."""
-    token_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    token_variable: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The name of the variable that holds the token, when it is not the service's usual one."""
     api_url: Address | None = None
     """The root of the API, when it does not follow from `url`."""
     api_version: Annotated[str, BeforeValidator(str)] | None = None
     """For an Azure DevOps Server that lacks version 7.1."""
+    allowed_users: tuple[str, ...] = ()
+    """Who may start or steer a run on Jira or Azure DevOps, by account id, user name or e-mail address."""
     from_link: bool = False
     """The address was only part of a task, so it gets no token unless a host variable names it."""
 
@@ -122,8 +126,6 @@ class TrackerSettings(ServiceSettings):
     """Names of states on Jira and Azure Boards, and of labels elsewhere."""
     label: str = "smith"
     """Adding this label to a ticket starts a run."""
-    allowed_users: tuple[str, ...] = ()
-    """Who may start a run from Jira or Azure Boards, by account id, user name or e-mail address."""
 
     @field_validator("type")
     @classmethod

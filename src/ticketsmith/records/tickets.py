@@ -25,6 +25,9 @@ class Ticket(Record):
     labels: tuple[str, ...] = ()
     comments: tuple[Comment, ...] = ()
     is_open: bool = True
+    state: str | None = None
+    """The tracker's own name for where the ticket stands."""
+    updated: datetime | None = None
 
     @property
     def text(self) -> str:

@@ -1,0 +1,95 @@
+"""Gitea pull requests."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+
+from ticketsmith.hosting.answers import Refused
+from ticketsmith.hosting.client import Json
+from ticketsmith.hosting.gitea.connection import GiteaConnection
+from ticketsmith.hosting.github.connection import post
+from ticketsmith.hosting.github.forge import Pulls
+from ticketsmith.hosting.pulls import Check, PullRequest, Thread
+from ticketsmith.hosting.tracker import Landed
+
+
+def _titled(title: str, draft: bool) -> str:
+    return f"WIP: {title}" if draft else title
+
+
+class GiteaForge(Pulls[GiteaConnection]):
+    body_limit = 1_000_000
+
+    async def _may_push(self) -> bool:
+        repository = await self.client.get(self._at())
+        return repository["permissions"]["push"] and not (repository["archived"] or repository["mirror"])
+
+    def _has_conflicts(self, pull: Json) -> bool | None:
+        # Gitea calls no draft mergeable.
+        return None if pull.get("draft") or pull["state"] != "open" else not pull["mergeable"]
+
+    def _open_pulls(self, branch: str) -> AsyncIterator[PullRequest]:
+        return self._own_open_pulls()
+
+    async def _open(
+        self, branch: str, base: str, title: str, body: str, draft: bool, landed: Landed
+    ) -> int | None:
+        return await self._create(landed, head=branch, base=base, title=_titled(title, draft), body=body)
+
+    async def _update(self, pull: PullRequest, body: str, draft: bool) -> None:
+        title = {} if draft == pull.is_draft else {"title": _titled(pull.title, draft)}
+        await self.client.call("PATCH", self._at("pulls", pull.number), {"body": body, **title})
+
+    def _raw_reviews(self, number: int) -> AsyncIterator[Json]:
+        return self.connection.unlinked_pages(self._at("pulls", number, "reviews"))
+
+    async def _threads(self, number: int) -> AsyncIterator[Thread]:
+        # A thread is all the comments on one line. Lines of the old side count down from zero.
+        by_line: dict[tuple[str, int], list[Json]] = defaultdict(list)
+        async for review in self._raw_reviews(number):
+            if review["comments_count"] and review["state"] != "PENDING":
+                for comment in await self.client.get(
+                    self._at("pulls", number, "reviews", review["id"], "comments")
+                ):
+                    by_line[comment["path"], comment["position"] or -comment["original_position"]].append(
+                        comment
+                    )
+        for (path, line), comments in by_line.items():
+            comments.sort(key=lambda comment: comment["id"])
+            yield Thread(
+                id=f"{line}:{path}",
+                posts=tuple(map(post, comments)),
+                path=path,
+                line=abs(line),
+                is_resolved=bool(comments[0]["resolver"]),
+            )
+        async for thread in self._conversation(number):
+            yield thread
+
+    async def _reply(self, number: int, thread: Thread | None, text: str, landed: Landed) -> None:
+        if not (thread and thread.path):
+            await self._comment(number, text, landed)
+            return
+        line, _, path = thread.id.partition(":")
+        comment = {
+            "path": path,
+            "body": text,
+            "new_position" if int(line) > 0 else "old_position": abs(int(line)),
+        }
+        review = {"event": "COMMENT", "comments": [comment]}
+        await self.client.create(self._at("pulls", number, "reviews"), review, landed)
+
+    async def _checks(self, pull: PullRequest) -> AsyncIterator[Check]:
+        async for check in self._statuses(pull):
+            is_job = check.state == "failed" and "/actions/runs/" in (check.url or "")
+            log = await self._job_log(pull, str(check.url)) if is_job else ""
+            yield Check(name=check.name, state=check.state, url=check.url, log=log or check.log)
+
+    async def _job_log(self, pull: PullRequest, url: str) -> str:
+        try:
+            async for run in self._pages("actions/runs", items="workflow_runs", head_sha=pull.head):
+                async for job in self._pages("actions/runs", run["id"], "jobs", items="jobs"):
+                    if job["html_url"].endswith(url[url.index("/actions/runs/") :]):
+                        return await self.client.log(self._at("actions/jobs", job["id"], "logs"))
+        except Refused:  # Forgejo and older Giteas have no such calls.
+            return ""
+        return ""

@@ -1,0 +1,52 @@
+"""Gitea issues."""
+
+from collections.abc import AsyncIterator, Sequence
+from datetime import datetime
+
+from ticketsmith.hosting.client import Json
+from ticketsmith.hosting.gitea.connection import GiteaConnection
+from ticketsmith.hosting.github.connection import person
+from ticketsmith.hosting.github.tracker import Issues
+from ticketsmith.hosting.tracker import Labelling
+from ticketsmith.records.tickets import Ticket
+
+
+class GiteaTracker(Issues[GiteaConnection]):
+    _search_query = {"type": "issues", "sort": "recentupdate"}  # noqa: RUF012
+
+    def _timeline(self, id: str) -> AsyncIterator[Json]:
+        return self.connection.unlinked_pages(f"{self._at(id)}/timeline")
+
+    async def _was_edited(self, id: str, ticket: Ticket, as_of: datetime) -> bool:
+        if not ticket.updated or ticket.updated <= as_of:
+            return False
+        later = [
+            event async for event in self._timeline(id) if datetime.fromisoformat(event["updated_at"]) > as_of
+        ]
+        if any(
+            event["type"] == "change_title" and datetime.fromisoformat(event["created_at"]) > as_of
+            for event in later
+        ):
+            return True
+        # The API tells of no edit to the text. So the ticket's last change must be one that the timeline
+        # explains, and its author, who could hide an edit behind a comment, must not have been at work.
+        is_explained = any(datetime.fromisoformat(event["updated_at"]) >= ticket.updated for event in later)
+        author = next((who for event in later if (who := person(event["user"])).name == ticket.author), None)
+        return not is_explained or bool(author and not await self.connection.may_write(author))
+
+    async def _labellings(self, id: str, label: str) -> AsyncIterator[Labelling]:
+        async for event in self._timeline(id):
+            is_added = event["type"] == "label" and event["body"] == "1" and event["label"]
+            if is_added and event["label"]["name"].lower() == label:
+                yield person(event["user"]), datetime.fromisoformat(event["created_at"])
+
+    async def _label_ids(self, names: Sequence[str]) -> Sequence[str | int]:
+        """Gitea takes ids, and unlike GitHub does not make a label that is missing."""
+        if not names:
+            return []
+        path = f"{self.connection.repo}/labels"
+        ids = {label["name"].lower(): label["id"] async for label in self.connection.unlinked_pages(path)}
+        for name in names:
+            if name.lower() not in ids:
+                ids[name.lower()] = (await self.client.create(path, {"name": name, "color": "#ededed"}))["id"]
+        return [ids[name.lower()] for name in names]
