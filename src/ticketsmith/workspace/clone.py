@@ -1,0 +1,279 @@
+"""A run's private clone: its base, its changes, and their way back to the origin."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from ticketsmith.config.environment import Environment
+from ticketsmith.config.sandbox import GitSettings
+from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.records.changes import Change
+from ticketsmith.workspace import commits
+from ticketsmith.workspace.checkout import check_out, fill_submodules, lfs_warnings, submodule_paths
+from ticketsmith.workspace.git import GitError, git, split_paths
+from ticketsmith.workspace.hooks import run_hooks
+from ticketsmith.workspace.ignoring import BY_PRODUCTS, base_rules
+from ticketsmith.workspace.origin import Origin
+from ticketsmith.workspace.remote import Remote, ask_local, branch_ref, local_git_dir
+from ticketsmith.workspace.repository import Repository
+from ticketsmith.workspace.sandbox.policy import Sandbox
+from ticketsmith.workspace.shell import Shell
+from ticketsmith.workspace.tree import Notes, Tree
+
+MAX_CHECKPOINT_BYTES = 50_000_000
+_KINDS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+
+
+@dataclass
+class Base:
+    branch: str | None
+    """None for a detached HEAD, a tag or a bare commit."""
+    commit: str
+
+
+async def find_base(origin: Origin, requested: str | None, environment: Environment) -> Base:
+    """Where a run starts: the requested branch, else the local checkout or the remote's own default."""
+    if origin.is_local:
+        return await _local_base(origin, requested, environment)
+    ref = await branch_ref(requested, environment) if requested else "HEAD"
+    values = [value for value, name in await Remote(origin, environment).refs(ref) if name == ref]
+    if not values or values[-1].startswith("ref: "):
+        lack = f"no branch {requested}" if requested else "no commits on its default branch"
+        raise UsageError(f"{origin.location} has {lack}. Name an existing branch with --base.")
+    default = values[0].removeprefix("ref: refs/heads/") if len(values) > 1 else None
+    return Base(requested or default, values[-1])
+
+
+async def _local_base(origin: Origin, requested: str | None, environment: Environment) -> Base:
+    await local_git_dir(origin, environment)
+    for name in (f"refs/heads/{requested}", requested, f"origin/{requested}") if requested else ("HEAD",):
+        with suppress(GitError):
+            verify = ("--verify", "--end-of-options")
+            commit = await ask_local(origin, environment, "rev-parse", *verify, f"{name}^{{commit}}")
+            ref = await ask_local(origin, environment, "rev-parse", "--symbolic-full-name", *verify, name)
+            for prefix in ("refs/heads/", "refs/remotes/origin/"):
+                if ref.startswith(prefix):
+                    return Base(ref.removeprefix(prefix), commit)
+            return Base(None, commit)
+    if requested:
+        raise UsageError(f"{origin.location} has no branch or commit {requested}. Check --base.")
+    raise UsageError(f"{origin.location} has no commits yet. Commit your files, then try again.")
+
+
+async def has_uncommitted_work(origin: Origin, environment: Environment) -> bool:
+    if (
+        origin.is_local
+        and await ask_local(origin, environment, "rev-parse", "--is-inside-work-tree") == "true"
+    ):
+        return bool(await ask_local(origin, environment, "status", "--porcelain"))
+    return False
+
+
+async def apply_patch(patch: bytes, repository: Path, environment: Environment) -> None:
+    """Changes the user's working tree, all or nothing, and leaves their index alone."""
+    await local_git_dir(Origin(str(repository)), environment)
+    # From a subfolder, git would silently skip the files outside it.
+    top = repository / await ask_local(Origin(str(repository)), environment, "rev-parse", "--show-cdup")
+    try:
+        if patch:
+            await git("apply", "--whitespace=nowarn", cwd=top, environment=environment, stdin=patch)
+    except GitError as error:
+        raise SmithError(
+            f"The change does not fit {repository}, so nothing was touched ({error.reason}). "
+            "Merge the run's branch instead."
+        ) from None
+
+
+class Workspace:
+    def __init__(
+        self, folder: Path, origin: Origin, base: Base, environment: Environment, settings: GitSettings
+    ) -> None:
+        self.folder = folder.resolve()
+        self.root = self.folder / "tree"
+        self.git_dir = self.folder / "git"
+        self.scratch = self.folder / "scratch"
+        self.origin = origin
+        self.base = base
+        self.warnings: list[str] = []
+        self._settings = settings
+        self._repository = Repository(self.git_dir, self.root, environment)
+        self._tree: Tree
+        self._shell: Shell | None = None
+
+    @classmethod
+    async def open(
+        cls, folder: Path, origin: Origin, base: Base, environment: Environment, git: GitSettings
+    ) -> Self:
+        """Clones into the folder, unless a whole clone of this base is there already."""
+        workspace = cls(folder, origin, base, environment, git)
+        notes = workspace.folder / "notes.json"
+        is_whole = notes.exists() and workspace.root.is_dir()
+        if not (is_whole and await workspace._repository.find("HEAD") == base.commit):
+            notes.unlink(missing_ok=True)
+            Notes(warnings=await workspace._clone()).save(notes)
+        for lock in workspace.git_dir.glob("refs/**/*.lock"):
+            lock.unlink()
+        workspace.scratch.mkdir(exist_ok=True)
+        workspace._tree = Tree(workspace._repository, base.commit, notes)
+        workspace.warnings = list(workspace._tree.notes.warnings)
+        return workspace
+
+    def shell(self, sandbox: Sandbox, *, cache: Path | None = None, private: Sequence[Path] = ()) -> Shell:
+        """The shell for this workspace. `private` is what it must not read, such as SMITH_HOME."""
+        hidden = [*private, self.folder]
+        if self.origin.is_local:
+            above = (self.origin.path, *self.origin.path.parents)
+            hidden.append(next((folder for folder in above if (folder / ".git").exists()), self.origin.path))
+        environment = self._repository.environment
+        self._shell = Shell(
+            self.root,
+            self.scratch,
+            sandbox,
+            environment,
+            cache=cache,
+            readable=[self.git_dir],
+            private=hidden,
+        )
+        return self._shell
+
+    async def checkpoint(self, paths: Sequence[str] | None = None) -> bytes:
+        """The run's own changes as an exact patch. `paths` are files that the run wrote on purpose."""
+        tree = await self._tree.snapshot()
+        patch = await self._compare(tree, "--patch", "--binary", "--full-index")
+        if len(patch) > MAX_CHECKPOINT_BYTES:
+            raise SmithError(
+                "The run's changes are over the limit of 50 MB. Have git ignore generated files."
+            )
+        await self._tree.remember(tree)
+        return patch
+
+    async def restore(self, patch: bytes) -> None:
+        """Makes the files the base plus this checkpoint. Ignored files and set-up's products stay."""
+        await self._switch_to(await self._tree.patched(patch))
+
+    async def ignore_current_changes(self) -> None:
+        """Whatever has changed, and is in no checkpoint, is set-up's doing and is never committed."""
+        await self._tree.note_set_up()
+
+    async def left_out(self) -> list[str]:
+        """Files that the run wrote but no commit will hold: ignored, made by set-up, or in a submodule."""
+        return await self._tree.left_out(await submodule_paths(self._repository))
+
+    async def changes(self) -> list[Change]:
+        tree = await self._tree.snapshot()
+        letters = split_paths(await self._compare(tree, "--name-status", "-z"))[::2]
+        rows = (row.split("\t", 2) for row in split_paths(await self._compare(tree, "--numstat", "-z")))
+        return [
+            Change(
+                path=path,
+                kind=_KINDS.get(letter, "modified"),
+                added=int(added.replace("-", "0")),
+                removed=int(removed.replace("-", "0")),
+            )
+            for letter, (added, removed, path) in zip(letters, rows, strict=True)
+        ]
+
+    async def diff(self, paths: Sequence[str] | None = None) -> str:
+        if paths is not None and not paths:
+            return ""
+        patch = await self._compare(await self._tree.snapshot(), "--patch", "--", *(paths or ()))
+        return patch.decode(errors="replace")
+
+    async def read_base(self, path: str) -> bytes | None:
+        try:
+            return await self._repository.git("cat-file", "blob", f"{self.base.commit}:{path}")
+        except GitError:
+            return None
+
+    async def list_files(self) -> list[str]:
+        """The files of the base and of the run, without ignored ones."""
+        rows = split_paths(await self._repository.git("ls-tree", "-r", "-z", await self._tree.snapshot()))
+        return [row.partition("\t")[2] for row in rows if not row.startswith("160000")]
+
+    @asynccontextmanager
+    async def reverted(self, paths: Sequence[str]) -> AsyncIterator[None]:
+        """Those paths as on the base, for a while. After a crash in here, `restore` puts them back."""
+        tree, base, chosen = await self._tree.snapshot(), self.base.commit, set(paths)
+        before, after = await asyncio.gather(self._tree.entries(tree, base), self._tree.entries(base, tree))
+        try:
+            await self._tree.put(base, {path: before[path] for path in chosen & before.keys()})
+            yield
+        finally:
+            await self._tree.put(tree, {path: after[path] for path in chosen & after.keys()})
+
+    async def continue_from(self, head: str) -> list[str]:
+        """Makes the files those of an earlier branch's head, merged with the base if that has moved.
+
+        Returns the paths in conflict, which then hold git's markers. Commit with `on_top_of=head`.
+        """
+        merge = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, self.base.commit)
+        if await self._repository.contains(head, self.base.commit):
+            tree, conflicts = head, list[str]()
+        else:
+            try:
+                tree, *conflicts = split_paths(await self._repository.git(*merge))
+            except GitError as error:
+                if error.status != 1 or not error.stdout:
+                    raise SmithError(f"Cannot merge the base, which needs git 2.38: {error.reason}") from None
+                tree, *conflicts = split_paths(error.stdout)
+        await self._switch_to(tree)
+        return conflicts
+
+    async def commit(self, message: str, *, on_top_of: str | None = None) -> str:
+        """Commits the files as they are. Use `on_top_of` only with the head given to `continue_from`."""
+        if self._settings.hooks == "run":
+            if self._shell is None:
+                raise SmithError("Commit hooks run in the sandbox: open the workspace's shell first.")
+            await run_hooks(self._shell, self.git_dir, await self._tree.snapshot(), message)
+        tree = await self._tree.snapshot()
+        parents = [on_top_of or self.base.commit]
+        if not await self._repository.contains(parents[0], self.base.commit):
+            parents.append(self.base.commit)
+        elif on_top_of and tree == await self._repository.find(f"{on_top_of}^{{tree}}"):
+            return on_top_of
+        if left := await self.left_out():
+            names = ", ".join(left[:10]) + (f" and {len(left) - 10} more" if len(left) > 10 else "")
+            warning = f"Not committed, being ignored, made by set-up or in a submodule: {names}"
+            self.warnings += [] if warning in self.warnings else [warning]
+        identity = await commits.find_identity(self._repository, self.origin, self._settings)
+        return await commits.make_commit(self._repository, tree, parents, message, identity)
+
+    async def remote_head(self, branch: str) -> str | None:
+        """Where the origin's branch stands. That commit is fetched too."""
+        return await commits.fetch_head(self._repository, self._remote(), branch)
+
+    async def has_others_work(self, head: str) -> bool:
+        """Whether people added commits to the branch, so that a run must continue from it."""
+        return bool(await commits.others_commits(self._repository, head, self.base.commit))
+
+    async def push(self, commit: str, branch: str, origin: Origin | None = None) -> None:
+        """Creates, extends or replaces the branch. Raises BranchHasOtherWork rather than drop a person's commit."""
+        await commits.push_commit(self._repository, self._remote(origin), commit, branch)
+
+    async def _clone(self) -> list[str]:
+        for part in (self.root, self.git_dir, self.scratch):
+            if part.exists():
+                await asyncio.to_thread(shutil.rmtree, part)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        repository, remote = self._repository, self._remote()
+        await check_out(repository, remote, self.base.branch, self.base.commit)
+        warnings = await fill_submodules(repository, remote, wanted=self._settings.submodules)
+        (self.git_dir / "info/exclude").write_text("\n".join(BY_PRODUCTS))
+        (self.git_dir / "info/base-ignore").write_bytes(await base_rules(repository, self.base.commit))
+        return warnings + await lfs_warnings(repository)
+
+    async def _switch_to(self, tree: str) -> None:
+        entries = await self._tree.entries(await self._tree.snapshot(), tree)
+        await self._tree.put(tree, entries)
+        await self._tree.remember(tree, restored=True)
+
+    async def _compare(self, tree: str, *options: str) -> bytes:
+        return await self._repository.git("diff-tree", "-r", "--no-renames", self.base.commit, tree, *options)
+
+    def _remote(self, origin: Origin | None = None) -> Remote:
+        environment = self._repository.environment
+        return Remote(origin or self.origin, environment, self.git_dir, self._settings.timeout_seconds)

@@ -1,0 +1,50 @@
+"""Collects a command's output, however much there is, in bounded memory and disk."""
+
+import asyncio
+from pathlib import Path
+from typing import BinaryIO
+
+END_BYTES = 1_000_000
+LOG_BYTES = 20_000_000
+ALL_LOGS_BYTES = 200_000_000
+
+
+class Output(asyncio.Protocol):
+    def __init__(self, log: BinaryIO) -> None:
+        self.ended = asyncio.Event()
+        self._log = log
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._size = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._log.write(data[: max(LOG_BYTES - self._size, 0)])
+        self._size += len(data)
+        room = END_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[:-END_BYTES]
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ended.set()
+
+    def finish(self) -> str:
+        """The text, with its middle cut if need be. The log gets its end too."""
+        if (unlogged := self._size - LOG_BYTES) > 0:
+            self._log.write(_gap(unlogged - END_BYTES) + self._tail[-unlogged:])
+        return (self._head + _gap(self._size - 2 * END_BYTES) + self._tail).decode(errors="replace")
+
+
+def _gap(size: int) -> bytes:
+    return f"\n[{size:,} bytes cut]\n".encode() if size > 0 else b""
+
+
+def next_log(folder: Path) -> Path:
+    """A new file's path. The oldest logs make way once the folder is full."""
+    logs = sorted(folder.glob("*.log"), key=lambda log: int(log.stem), reverse=True)
+    size = 0
+    for log in logs:
+        size += log.stat().st_size
+        if size > ALL_LOGS_BYTES:
+            log.unlink()
+    return folder / f"{int(logs[0].stem) + 1 if logs else 1}.log"

@@ -1,0 +1,1 @@
+"""What confines a command, on each operating system."""
