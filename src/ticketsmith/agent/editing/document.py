@@ -101,8 +101,9 @@ class Document:
             if kind == "equal":
                 pieces.append(old)
             else:
-                own = ending if "\n" not in old else "\r\n" if "\r\n" in old else "\n"
-                pieces.append(self._with_stray_bytes(old, "".join(after[k:m]).replace("\n", own), raw))
+                own = re.findall(r"\r?\n", old) or [ending]
+                lines = (line.replace("\n", own[min(n, len(own) - 1)]) for n, line in enumerate(after[k:m]))
+                pieces.append(self._with_stray_bytes(old, "".join(lines), raw))
         return "".join(pieces)
 
     def _with_stray_bytes(self, old: str, new: str, whole: str) -> str:
@@ -124,8 +125,8 @@ class Document:
         spellings = [raw for raw in known if printable(raw) == word]
         if len(spellings) != 1:
             raise ToolError(
-                f"Not changed: {UNREADABLE} stands for a byte of {self.name} that is not UTF-8, and this would "
-                f"lose it. Use edit_file on the text beside it, with no {UNREADABLE} in old or new."
+                f"Not changed: {UNREADABLE} stands for a byte of {self.name} that is not UTF-8, and this "
+                f"would lose it. Use edit_file on the text beside it, with no {UNREADABLE} in old or new."
             )
         return spellings[0]
 

@@ -7,22 +7,20 @@ from ticketsmith.agent.editing.document import Document, split_lines
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.masking import MARK
 
-_COMMENT = re.compile(r"(?:#|//|\{?/\*|<!--|--|;|%|\(|\[|(?=\.\.\.|…))[\s*#/]*(.*?)[\s*/>})\]-]*")
+_COMMENT = re.compile(r"(?:#|//|\{?/\*|<!--|--|;|%|\(|\[|(?=\.\.\.|…))[\s*#/(\[]*(.*?)[\s*/>})\]-]*")
+_DOTS = r"(?:\.\.\.|…)"
+_REST = r"(?:rest of|remaining|existing|previous|original|other)"
 _CODE = (
     r"(?:code|file|class(?:es)?|functions?|methods?|imports|implementation|contents?|tests|lines|logic|module"
     r"|component|config\w*|body|everything(?: else)?|rest)"
 )
 _SAME = r"(?:unchanged|(?:the )?same(?: as (?:before|above))?|as (?:before|is)|omitted(?: for brevity)?|here)"
-_PLACEHOLDER = re.compile(
-    rf"""
-    (?:\.\.\.|…).*\b(?:rest|remaining|existing|previous|original|unchanged|omitted|same\ as)\b.*
-    | (?:the\ |keep\ )?(?:rest\ of|remaining|existing|previous|original|other)\b.*\b(?:{{code}})\ ?(?:\.\.\.|…)
-    | (?:the\ )?(?:rest|remainder)\ of\ (?:the\ |your\ )?(?:{{code}})\.?
-    | (?:the\ |all\ )?(?:(?:rest\ of|remaining|existing|previous|original|other)\ (?:\w+\ ){{0,2}})?(?:{{code}})
-      \ (?:(?:is|are|remains?|stays?|goes)\ )?(?:{{same}})[.…]*
-    | unchanged[.…]*
-    """.replace("{code}", _CODE.replace(" ", r"\ ")).replace("{same}", _SAME.replace(" ", r"\ ")),
-    re.IGNORECASE | re.VERBOSE,
+_PLACEHOLDERS = (
+    rf"{_DOTS} \(?(?:(?:the |keep |your )?{_REST}|.*\b(?:unchanged|omitted|same as))\b.*",
+    rf"{_DOTS}?(?:the |keep )?{_REST}\b.*\b{_CODE} ?{_DOTS}",
+    rf"{_DOTS}?(?:the )?(?:rest|remainder) of (?:the |your )?{_CODE}\.?",
+    rf"(?:the |all )?(?:{_REST} (?:\w+ ){{0,2}})?{_CODE} (?:(?:is|are|remains?|stays?|goes) )?{_SAME}[.…]*",
+    r"unchanged[.…]*",
 )
 
 
@@ -32,7 +30,8 @@ def refuse_placeholder(old: str, new: str) -> None:
     if not before - after - {""}:
         return
     for line in sorted(after - before):
-        if len(line) < 120 and (comment := _COMMENT.fullmatch(line)) and _PLACEHOLDER.fullmatch(comment[1]):
+        comment = _COMMENT.fullmatch(line) if len(line) < 120 else None
+        if comment and re.fullmatch("|".join(_PLACEHOLDERS), comment[1], re.IGNORECASE):
             raise ToolError(
                 f"Not changed: `{line}` looks like a placeholder for code that this would delete. "
                 "Write that code out, or change only the lines you mean to with edit_file."

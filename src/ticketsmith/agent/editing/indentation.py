@@ -33,9 +33,13 @@ def reindent(new: Sequence[str], pairs: Sequence[tuple[str, str]], file: Sequenc
     if all(indent_of(sent) == indent_of(real) for sent, real in pairs) and not _mixes(new, file):
         return list(new)
     known = {_width(indent_of(sent)): indent_of(real) for sent, real in pairs}
-    sent_step = _width(_step([sent for sent, _ in pairs]) or _step(new)) or 4
-    real_step = _step([real for _, real in pairs]) or _step(file)
-    real_step = real_step or ("\t" if "\t" in "".join(known.values()) else " " * sent_step)
+    sent_step = _width(_step(new)) or 4
+    real_step = _step(file) or " " * sent_step
+    if "\t" in known[max(known)]:
+        real_step = "\t"
+    if len(known) > 1:
+        low, high = min(known), max(known)
+        sent_step = round(_width(real_step) * (high - low) / (_width(known[high]) - _width(known[low]))) or 1
 
     def translated(width: int) -> str:
         anchor = max((other for other in known if other <= width), default=min(known))

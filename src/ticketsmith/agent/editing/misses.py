@@ -1,7 +1,7 @@
 """Says why `old` was not found, in enough detail that the next call succeeds without another read."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 from heapq import nlargest
@@ -51,7 +51,7 @@ def _nearest_start(lines: Sequence[str], sent: Sequence[str]) -> int | None:
     for index, line in enumerate(lines):
         where[squeezed(line)[:_COMPARED]].append(index)
     keys = {key: offset for offset, line in enumerate(sent) if (key := squeezed(line)[:_COMPARED])}
-    votes: dict[int, float] = Counter()
+    votes: dict[int, float] = defaultdict(float)
     unmatched = nlargest(3, (key for key in keys if key not in where), key=len)
     for key, offset in keys.items():
         for similar in _similar(key, list(where)) if key in unmatched else [key] * (key in where):

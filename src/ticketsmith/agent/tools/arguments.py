@@ -85,7 +85,7 @@ def _as_list(value: Any) -> list[Any]:
 
 def _as_object(given: dict[str, Any], schema: Schema) -> dict[str, Any]:
     properties = schema["properties"]
-    mended = {}
+    mended: dict[str, Any] = {}
     for name, value in given.items():
         if name not in properties and SYNONYMS.get(name) in properties.keys() - given.keys() - mended.keys():
             name = SYNONYMS[name]

@@ -57,7 +57,7 @@ def _rank(path: str) -> int:
 
 
 def _report(search: Search, context: int) -> str:
-    """Every match if they all fit. Otherwise fewer from each file, so that one file cannot crowd out the rest."""
+    """Every match if they all fit, else fewer from each file, so that one cannot crowd out the rest."""
     found = [file for file in search.found if file.hits]
     for most in (max(len(file.hits) for file in found), 20, 10, 5, FEWEST_PER_FILE):
         blocks = fitting((_block(file, most, context) for file in found), LIMIT_BYTES)

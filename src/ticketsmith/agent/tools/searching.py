@@ -11,7 +11,6 @@ import regex
 from ticketsmith.agent.editing.document import is_text, split_lines, without_private_keys
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.display import counted
-from ticketsmith.errors import SmithError
 from ticketsmith.workspace.files import Files, OutsideWorkspace
 
 SEARCH_SECONDS = 30.0
@@ -67,7 +66,7 @@ def search_files(files: Files, paths: Sequence[str], pattern: "regex.Pattern[str
             data = files.read(path)
         except (FileNotFoundError, IsADirectoryError, OutsideWorkspace):
             continue
-        except (OSError, SmithError):
+        except OSError:
             unread.append(path)
             continue
         if not is_text(data):
@@ -93,7 +92,7 @@ def search_files(files: Files, paths: Sequence[str], pattern: "regex.Pattern[str
 
 
 def _hits(text: str, pattern: "regex.Pattern[str]", deadline: float) -> Iterator[tuple[int, int]]:
-    """The number and column of each matching line. The whole text is scanned, which is far quicker than lines."""
+    """The number and column of each matching line. One scan of the text is far quicker than one a line."""
     spans_lines = "\\n" in pattern.pattern or "\n" in pattern.pattern or pattern.flags & regex.DOTALL
     position, number = 0, 1
     while position < len(text) and (found := _first(pattern, text, position, len(text), deadline)):

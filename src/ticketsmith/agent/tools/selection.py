@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.workbench import Workbench, refusals
-from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.errors import UsageError
 from ticketsmith.workspace.files import Files, OutsideWorkspace
 
 MOST_FILES = 200_000
@@ -55,7 +55,7 @@ def _without_braces(glob: str) -> list[str]:
 async def list_folder(files: Files, folder: str = "") -> list[str]:
     """A `Workbench.list_files` for any folder. It reads `.gitignore` files itself and never runs git."""
     prefix = f"{folder}/" if folder else ""
-    walk = _walk(files, files.resolve(folder or "."), prefix, [(prefix, _rules(_NEVER_SOURCE))])
+    walk = _walk(files, files.resolve(folder), prefix, [(prefix, _rules(_NEVER_SOURCE))])
     paths = await asyncio.to_thread(sorted, islice(walk, MOST_FILES + 1))
     if len(paths) > MOST_FILES:
         raise UsageError(f"This folder has more than {MOST_FILES:,} files. Work in a smaller one.")
@@ -67,7 +67,7 @@ def _walk(files: Files, folder: Path, prefix: str, rules: Rules) -> Iterator[str
     while pending:
         folder, prefix, rules = pending.pop()
         entries: dict[str, bool] = {}
-        with suppress(OSError, OutsideWorkspace, SmithError), os.scandir(folder) as scan:
+        with suppress(OSError, OutsideWorkspace), os.scandir(folder) as scan:
             entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
             if ".gitignore" in entries:
                 text = files.read(f"{prefix}.gitignore").decode("utf-8-sig", errors="surrogateescape")
@@ -84,11 +84,12 @@ def _walk(files: Files, folder: Path, prefix: str, rules: Rules) -> Iterator[str
 
 def _rules(lines: list[str]) -> GitIgnoreSpec:
     """Like git, passes over a line that is not a valid pattern."""
-    patterns = []
+    valid = []
     for line in lines:
         with suppress(ValueError):
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return GitIgnoreSpec.from_lines(valid)
 
 
 def _is_ignored(path: str, rules: Rules) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ticketsmith.agent.editing.document import Document, printable
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.errors import SmithError
-from ticketsmith.workspace.files import Files, OutsideWorkspace
+from ticketsmith.workspace.files import Files
 from ticketsmith.workspace.shell import Shell
 
 if TYPE_CHECKING:
@@ -33,11 +33,11 @@ class Workbench:
 
     def resolve(self, path: str) -> Path:
         with refusals(path):
-            return self.files.resolve(path or ".")
+            return self.files.resolve(path)
 
     def name_of(self, path: str) -> str:
         """Where `path` really leads: from the root ("" is the root itself), or in full if it is outside."""
-        place, root = self.resolve(path), self.resolve(".")
+        place, root = self.resolve(path), self.files.root
         return "/".join(place.relative_to(root).parts) if place.is_relative_to(root) else str(place)
 
     async def open(self, path: str) -> Document:
@@ -60,12 +60,10 @@ def refusals(path: str) -> Iterator[None]:
     """Turns whatever the file system says against `path` into a result that the model can read."""
     try:
         yield
-    except (OutsideWorkspace, SmithError) as error:
+    except SmithError as error:
         raise ToolError(printable(str(error))) from None
     except OSError as error:
         raise ToolError(f"{path[:200]}: {error.strerror or 'cannot be opened'}.") from None
-    except ValueError:
-        raise ToolError(f"{path[:200]!r} is not a valid path.") from None
 
 
 def _nearest(wanted: str, paths: list[str]) -> list[str]:
