@@ -50,11 +50,11 @@ class CacheSettings(Section):
 
 class CompactionSettings(Section):
     is_enabled: bool = True
-    threshold_iterations: int = Field(8, ge=1)
+    threshold_iterations: int = Field(default=8, ge=1)
     """The fewest turns between two compactions."""
-    max_context_tokens: int = Field(80_000, gt=0)
+    max_context_tokens: int = Field(default=80_000, gt=0)
     """A conversation longer than this is summarised."""
-    keep_recent_iterations: int = Field(3, ge=0)
+    keep_recent_iterations: int = Field(default=3, ge=0)
     """The last turns, which the fresh conversation gets in full."""
     summary_model: ModelName | None = None
     """Fills the summarization slot, unless `models` does."""
@@ -66,9 +66,9 @@ class SlotSettings(Section):
     base_url: BaseUrl | None = None
     key_variable: str | None = None
     """The variable that holds this slot's key. A slot with its own `base_url` is sent no other."""
-    max_tokens: int | None = Field(None, gt=0)
+    max_tokens: int | None = Field(default=None, gt=0)
     """The longest reply, thinking included."""
-    context_window: int | None = Field(None, gt=0)
+    context_window: int | None = Field(default=None, gt=0)
     """For a model that the price table does not know."""
 
 
@@ -77,8 +77,8 @@ class Price(Section):
 
     input_per_million: float = Field(ge=0)
     output_per_million: float = Field(ge=0)
-    cache_read_per_million: float | None = Field(None, ge=0)
-    cache_write_per_million: float | None = Field(None, ge=0)
+    cache_read_per_million: float | None = Field(default=None, ge=0)
+    cache_write_per_million: float | None = Field(default=None, ge=0)
 
 
 class PricingSettings(Section):
@@ -92,7 +92,7 @@ class AgentSettings(Section):
     model: ModelName | None = None
     """Fills every slot that `models` leaves out."""
     base_url: BaseUrl | None = None
-    timeout_seconds: float = Field(600, gt=0)
+    timeout_seconds: float = Field(default=600, gt=0)
     """The deadline for one attempt at a model call."""
     retry: RetrySettings = Field(default_factory=RetrySettings)
     cache: CacheSettings = Field(default_factory=CacheSettings)

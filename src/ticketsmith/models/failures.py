@@ -82,7 +82,7 @@ def unreachable(endpoint: Endpoint, error: BaseException) -> SmithError:
     causes = list(causes_of(error))
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
         return UsageError(
-            f"{endpoint.label} has a certificate that is not trusted. Name your company's CA in SMITH_CA_BUNDLE."
+            f"{endpoint.label} has an untrusted certificate. Name your company's CA in SMITH_CA_BUNDLE."
         )
     reason = next((str(cause) for cause in reversed(causes) if str(cause)), "timed out")
     return Transient(f"{endpoint.label} cannot be reached ({quote(endpoint, reason)})")
@@ -109,7 +109,8 @@ def quote(endpoint: Endpoint, body: object) -> str:
 def _wrong_key(endpoint: Endpoint, said: str) -> UsageError:
     if endpoint.key:
         return UsageError(
-            f"{endpoint.label} refused the key in {endpoint.key_variable} ({said}). Check it, or run smith setup."
+            f"{endpoint.label} refused the key in {endpoint.key_variable} ({said}). "
+            "Check it, or run smith setup."
         )
     place = endpoint.key_variable or "key_variable for this slot in smith.yml"
     return UsageError(f"{endpoint.label} wants a key ({said}). Set {place}.")

@@ -119,8 +119,8 @@ class ServedModel:
                 ollama.MORE_CONTEXT if self.provider == "ollama" else "Choose a model with a larger window."
             )
             raise PromptTooLong(
-                f"A prompt of about {size:,} tokens and a reply of up to {self.max_output_tokens:,} do not fit "
-                f"the {window:,}-token window of {self.name}. {remedy}"
+                f"A prompt of about {size:,} tokens and a reply of up to {self.max_output_tokens:,} "
+                f"do not fit the {window:,}-token window of {self.name}. {remedy}"
             )
 
     async def _connected(self) -> "Wire":
@@ -134,10 +134,8 @@ class ServedModel:
 
 def _output_cap(choice: Choice) -> int:
     """The longest reply, thinking included. It never takes more than its share of a stated window."""
-    if choice.endpoint.protocol != "chat":
-        usual = 32_000
-    else:
-        usual = 16_000 if choice.endpoint.is_vendors_own else 8_000
+    chat_cap = 16_000 if choice.endpoint.is_vendors_own else 8_000
+    usual = chat_cap if choice.endpoint.protocol == "chat" else 32_000
     if not choice.context_window:
         return choice.max_tokens or usual
     return min(choice.max_tokens or min(usual, choice.context_window // 4), choice.context_window // 2)

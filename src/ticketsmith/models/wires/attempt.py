@@ -41,7 +41,7 @@ class Wire:
         self.terms = terms
         self.model = model
         self.settings: ModelSettings = {**settings, "max_tokens": terms.max_tokens}
-        self.history = History(f"{terms.endpoint.provider} {terms.model}", model.system)
+        self.history = History(terms, model.system)
 
     def attempt(self, prompt: Prompt) -> "Attempt":
         return Attempt(self, prompt)

@@ -21,7 +21,8 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, ToolResult, UserMessage
+from ticketsmith.models.wires.loading import Terms
+from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, UserMessage
 
 REMEMBERED_MESSAGES = 4096
 NOTHING = "(empty)"
@@ -39,8 +40,9 @@ class Translated:
 class History:
     """Translates the conversations of one model, each message once."""
 
-    def __init__(self, speaker: str, provider_name: str) -> None:
-        self._speaker = speaker
+    def __init__(self, terms: Terms, provider_name: str) -> None:
+        self._speaker = f"{terms.endpoint.provider} {terms.model}"
+        self._flags_errors = terms.endpoint.protocol in ("messages", "gemini")
         self._provider_name = provider_name
         self._step = lru_cache(REMEMBERED_MESSAGES)(self._translate)
 
@@ -65,7 +67,11 @@ class History:
         text = _sendable(message.text)
         if isinstance(message, UserMessage):
             return following, UserPromptPart(text)
-        return following, _result(message, text)
+        if message.is_error and not self._flags_errors:
+            # Left to itself, pydantic-ai would wrap the text in JSON, and so escape every line of code in it.
+            return following, ToolReturnPart(message.name, f"Error: {text}", message.call_id)
+        outcome: Literal["failed", "success"] = "failed" if message.is_error else "success"
+        return following, ToolReturnPart(message.name, text, message.call_id, outcome=outcome)
 
     def _response(self, reply: Reply, seal: str) -> ModelResponse:
         native = _native_parts(reply, seal)
@@ -118,20 +124,14 @@ def _has_more_than_words(part: ModelResponsePart) -> bool:
 def _request(calls: Sequence[ToolCallPart], turn: list[ModelRequestPart]) -> list[ModelRequest]:
     """What follows a reply, as every vendor accepts it: one result for each call, then the words."""
     results = {part.tool_call_id: part for part in turn if isinstance(part, ToolReturnPart)}
-    parts: list[ModelRequestPart] = [
-        results.pop(call.tool_call_id, None)
-        or ToolReturnPart(call.tool_name, NOT_RUN, call.tool_call_id, outcome="failed")
-        for call in calls
-    ]
+    parts: list[ModelRequestPart] = [results.pop(call.tool_call_id, _not_run(call)) for call in calls]
     parts += [UserPromptPart(f"Result of {part.tool_name}:\n{part.content}") for part in results.values()]
     parts += [part for part in turn if not isinstance(part, ToolReturnPart)]
     return [ModelRequest(parts)] if parts else []
 
 
-def _result(result: ToolResult, text: str) -> ToolReturnPart:
-    return ToolReturnPart(
-        result.name, text, result.call_id, outcome="failed" if result.is_error else "success"
-    )
+def _not_run(call: ToolCallPart) -> ToolReturnPart:
+    return ToolReturnPart(call.tool_name, NOT_RUN, call.tool_call_id, outcome="failed")
 
 
 def _sendable(text: str) -> str:

@@ -1,0 +1,281 @@
+import json
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+
+from tests.models.asking import SCHEMA, TICKET, answered, ask
+from tests.support.model_server import Call, Events, call, say
+from tests.support.model_wire import SIGNATURE
+from ticketsmith.records.messages import Reply, ToolResult, UserMessage
+
+READ = call("read_file", path="é.py")
+EVERY_VENDOR = [
+    "anthropic",
+    "openai",
+    "gemini",
+    "compatible",
+    "deepseek",
+    "openrouter",
+    "xai",
+    "groq",
+    "together",
+]
+
+
+def unmarked(value):
+    """A request without its cache marks. Chat Completions needs a list of one text to hold a mark."""
+    if isinstance(value, list):
+        return [unmarked(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    plain = {key: unmarked(item) for key, item in value.items() if key != "cache_control"}
+    if isinstance(content := plain.get("content"), str):
+        plain["content"] = [{"type": "text", "text": content}]
+    return plain
+
+
+def turns_of(request):
+    return request.get("messages") or request.get("input") or request["contents"]
+
+
+def chunk(delta, finish=None, **rest):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    return {
+        "id": "c",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": "m",
+        "choices": [choice],
+        **rest,
+    }
+
+
+async def test_text_streams_and_calls_arrive_whole(server, model_at, provider):
+    server.script(say("Reading both.", READ, call("read_file", path="b.py"), thinking="Hmm."))
+    pieces = []
+    reply = (await ask(await model_at(provider), on_text=pieces.append)).reply
+    assert pieces == ["Readin", "g both."]
+    assert (reply.text, reply.ending) == ("Reading both.", "complete")
+    assert [json.loads(c.arguments)["path"] for c in reply.calls] == ["é.py", "b.py"]
+    assert len({c.id for c in reply.calls}) == 2
+
+
+@pytest.mark.parametrize("vendor", EVERY_VENDOR)
+@pytest.mark.parametrize("strategy", ["automatic", "fine-grained"])
+async def test_each_request_extends_the_one_before(server, model_at, vendor, strategy):
+    model = await model_at(vendor, cache={"strategy": strategy})
+    replies = [
+        say("One.", READ),
+        say(READ, READ, thinking="Hmm."),
+        say("Asked."),
+        say(),
+        say(READ),
+        say("End."),
+    ]
+    server.script(*replies)
+    messages = [TICKET]
+    for turn in range(len(replies)):
+        messages += answered((await ask(model, *messages)).reply, is_error=turn == 1)
+        if turn:
+            messages.append(UserMessage(text="Go on."))
+    requests = unmarked(server.requests)
+    for before, after in pairwise(requests):
+        assert len(turns_of(after)) > len(turns_of(before))
+        del turns_of(copy := json.loads(json.dumps(after)))[len(turns_of(before)) :]
+        assert json.dumps(copy) == json.dumps(before)
+
+
+async def test_a_resumed_conversation_sends_the_same_bytes(server, model_at, provider):
+    server.script(say("One.", READ, thinking="Hmm."), say("Two."), say("Two."))
+    model = await model_at(provider)
+    messages = [TICKET, *answered((await ask(model)).reply)]
+    await ask(model, *messages)
+    stored = [type(message).model_validate_json(message.model_dump_json()) for message in messages]
+    await ask(await model_at(provider), *stored)
+    assert server.received[1].content == server.received[2].content
+
+
+@pytest.mark.parametrize("vendor", ["anthropic", "openai", "gemini"])
+async def test_a_signature_goes_back_only_where_it_is_valid(server, model_at, vendor):
+    server.respond = lambda _: say("One.", READ, thinking="Private thought.")
+    model = await model_at(vendor)
+    turn = answered((await ask(model)).reply)
+
+    async def replayed(asked, *messages):
+        await ask(asked, *messages)
+        sent = server.received[-1].content.decode()
+        assert SIGNATURE in sent or "Private thought" not in sent
+        return SIGNATURE in sent
+
+    assert await replayed(model, TICKET, *turn)
+    assert not await replayed(model, UserMessage(text="A summary of the above."), *turn)
+    assert not await replayed(model, TICKET, turn[0].model_copy(update={"text": "[masked]"}), turn[1])
+    assert not await replayed((await model_at(vendor, model=f"{model.name}-next")), TICKET, *turn)
+    assert not await replayed(await model_at("compatible"), TICKET, *turn)
+
+
+async def test_deepseek_gets_its_reasoning_back(server, model_at):
+    server.script(say(READ, thinking="Hmm."), say("Done."))
+    model = await model_at("deepseek")
+    await ask(model, TICKET, *answered((await ask(model)).reply))
+    assert server.requests[1]["messages"][2]["reasoning_content"] == "Hmm."
+
+
+async def test_results_come_first_and_no_call_goes_unanswered(server, model_at):
+    server.script(say(READ, READ), say("Done."))
+    model = await model_at("anthropic")
+    reply, _, second = answered((await ask(model)).reply)
+    stray = ToolResult(call_id="gone", name="grep", text="lost")
+    await ask(model, TICKET, reply, UserMessage(text="Wait."), second, stray)
+    blocks = server.requests[1]["messages"][2]["content"]
+    assert [block["type"] for block in blocks] == ["tool_result", "tool_result", "text", "text"]
+    assert [(b["tool_use_id"], b["is_error"]) for b in blocks[:2]] == [
+        (reply.calls[0].id, True),
+        (reply.calls[1].id, False),
+    ]
+
+
+async def test_a_failed_result_is_not_escaped_twice(server, model_at):
+    server.script(say(READ), say("Done."))
+    model = await model_at("compatible")
+    await ask(model, TICKET, *answered((await ask(model)).reply, is_error=True))
+    assert server.requests[1]["messages"][-1]["content"] == "Error: one\ntwo"
+
+
+@pytest.mark.parametrize("vendor", ["anthropic", "openai", "compatible"])
+async def test_malformed_arguments_reach_the_caller_and_do_not_poison_the_history(server, model_at, vendor):
+    server.script(say(Call("read_file", '{"path": "a')), say("Sorry."))
+    model = await model_at(vendor)
+    reply = (await ask(model)).reply
+    assert reply.calls[0].arguments == '{"path": "a'
+    await ask(model, TICKET, *answered(reply, is_error=True))
+    assert b"INVALID_JSON" in server.received[1].content
+
+
+async def test_blank_and_undecodable_text_can_be_sent(server, model_at, provider):
+    server.script(say("Done."))
+    await ask(await model_at(provider), UserMessage(text="caf\udce9"), Reply(), UserMessage(text=" "))
+    assert server.received[0].content.count(b"(empty)") == 2
+    assert b"caf?" in server.received[0].content
+
+
+@pytest.mark.parametrize("ending", ["cut_off", "refused"])
+async def test_an_unfinished_reply_says_so(server, model_at, provider, ending):
+    server.script(say("Half a", ending=ending))
+    assert (await ask(await model_at(provider))).reply.ending == ending
+
+
+@pytest.mark.parametrize("vendor", EVERY_VENDOR)
+async def test_a_request_has_a_cap_the_schema_as_given_and_no_sampling(server, model_at, vendor):
+    server.script(say("Done."))
+    await ask(await model_at(vendor, models={"primary": {"max_tokens": 1234}}))
+    sent = json.dumps(server.requests[0])
+    assert json.dumps(SCHEMA) in sent
+    assert 'okens": 1234' in sent
+    assert "temperature" not in sent
+
+
+async def test_openai_is_told_not_to_keep_the_code(server, model_at):
+    server.script(say("Done."))
+    await ask(await model_at("openai"))
+    assert server.requests[0]["store"] is False
+
+
+@pytest.mark.parametrize(
+    ("vendor", "cache", "marks"),
+    [
+        ("anthropic", {}, 2),
+        ("anthropic", {"strategy": "Fine-Grained"}, 3),
+        ("anthropic", {"strategy": "none"}, 0),
+        ("anthropic", {"is_enabled": False}, 0),
+        ("openrouter", {}, 3),
+        ("openrouter", {"strategy": "none"}, 0),
+    ],
+)
+async def test_cache_marks_follow_the_strategy(server, model_at, vendor, cache, marks):
+    server.script(say("Done."))
+    await ask(await model_at(vendor, cache=cache))
+    assert server.received[0].content.count(b"cache_control") == marks
+
+
+@pytest.mark.parametrize("index", [{}, {"index": 0}])
+@pytest.mark.parametrize("written", [json.dumps, dict])
+async def test_calls_without_a_usable_index_stay_apart(server, model_at, index, written):
+    def delta(name):
+        function = {"name": "read_file", "arguments": written({"path": name})}
+        return chunk({"tool_calls": [index | {"id": name, "type": "function", "function": function}]})
+
+    server.script(Events([": OPENROUTER PROCESSING", delta("a"), delta("b"), chunk({}, "stop"), "[DONE]"]))
+    reply = (await ask(await model_at("compatible"))).reply
+    assert [(c.id, json.loads(c.arguments)) for c in reply.calls] == [
+        ("a", {"path": "a"}),
+        ("b", {"path": "b"}),
+    ]
+
+
+async def test_totals_repeated_in_every_chunk_count_once(server, model_at):
+    def usage(output):
+        return {"prompt_tokens": 100, "completion_tokens": output, "total_tokens": 100 + output}
+
+    server.script(Events([chunk({"content": "a"}, usage=usage(1)), chunk({}, "stop", usage=usage(2))]))
+    assert (await ask(await model_at("compatible"))).charge.tokens.total == 102
+
+
+async def test_the_processes_own_variables_reach_no_server(server, model_at, provider, monkeypatch):
+    for name in (
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "OPENAI_API_KEY",
+        "OPENAI_ORG_ID",
+        "GOOGLE_API_KEY",
+    ):
+        monkeypatch.setenv(name, "leaked")
+    for name in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "X-Secret: leaked")
+    for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "HTTP_PROXY"):
+        monkeypatch.setenv(name, f"{server.origin}/leaked")
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    server.script(say("Done."))
+    await ask(await model_at(provider))
+    [request] = server.received
+    assert request.path.startswith("/v1")
+    assert "leaked" not in repr(request)
+    assert repr(request).count("the-real-key") == 1
+
+
+async def test_calls_go_through_the_environments_proxy(server, roster_of):
+    server.script(say("Done."))
+    variables = {"HTTP_PROXY": server.origin, "NO_PROXY": "<-loopback>"}
+    roster = await roster_of(variables, base_url=server.url, model="scripted")
+    await ask(roster.model("primary"))
+    assert server.received[0].path == f"{server.url}/chat/completions"
+
+
+def test_opening_imports_no_sdk_and_a_wire_only_its_own():
+    program = """
+import asyncio, sys
+from ticketsmith.config.agent import AgentSettings
+from ticketsmith.config.environment import Environment
+from ticketsmith.models.roster import open_roster
+from ticketsmith.models.wires.loading import load_wire
+def heavy():
+    print(*sorted({"anthropic", "openai", "google.genai", "pydantic_ai", "genai_prices"} & set(sys.modules)))
+asyncio.run(open_roster(AgentSettings(), Environment({"OPENAI_API_KEY": "key"})))
+heavy()
+load_wire("responses")
+heavy()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["", "genai_prices openai pydantic_ai"]
+
+
+async def test_gemini_gets_its_own_spelling_and_the_arguments_untouched(server, model_at):
+    server.script(say(call("read_file", end_line=None), thinking="Hmm."), say("Done."))
+    model = await model_at("gemini")
+    await ask(model, TICKET, *answered((await ask(model)).reply))
+    ticket, [asked], [result] = (content["parts"] for content in server.requests[1]["contents"])
+    assert ticket == [{"text": TICKET.text}]
+    assert (asked["functionCall"]["args"], asked["thoughtSignature"]) == ({"end_line": None}, SIGNATURE)
+    assert result["functionResponse"]["response"] == {"return_value": "one\ntwo"}
