@@ -29,6 +29,7 @@ def flags(evidence: TestEvidence) -> list[str]:
     lists = {
         "Assertions were changed or removed": evidence.changed_assertions,
         "Test runner or CI settings were changed": evidence.changed_settings,
+        "Ignored by git, so left out of the tests and the commit": evidence.ignored_files,
         "Failed once, then passed": evidence.flaky,
     }
     found = [f"{label}: {listed(items)}." for label, items in lists.items() if items]
@@ -48,6 +49,10 @@ def repair_request(evidence: TestEvidence) -> str | None:
         parts.append(_failures(evidence.new_failures))
     elif evidence.result != "passed":
         parts.append(f"`{evidence.command}`: {evidence.reason}.\n{evidence.output}".strip())
+    if parts and evidence.ignored_files:
+        parts.append(f"Git ignores these, so the tests ran without them: {listed(evidence.ignored_files)}.")
+    if parts and evidence.changed_settings and evidence.new_failures and evidence.output:
+        parts.append(f"These are failures with the base's runner settings: {evidence.reason}.")
     if evidence.lost_tests:
         parts.append(
             f"These ran before your change and are now deleted, skipped or deselected: "

@@ -1,13 +1,23 @@
 """One test run's results, in the same shape for every runner."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
+from ticketsmith.checks.tracebacks import useful_part
 from ticketsmith.records.evidence import Counts
 
 Status = Literal["passed", "failed", "skipped"]
+MISSING_NAME = re.compile(
+    r"ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute|Cannot find module|is not a (function|constructor)"
+    r"|does not provide an export|uninitialized constant|cannot load such file"
+)
+NO_PROGRAM = re.compile(
+    r"python[\d.]*: (No module named|can't open file)|: (command )?not found$|No rule to make target '(test|check)'",
+    re.M,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,11 @@ class Case:
     @property
     def is_load_error(self) -> bool:
         return self.status == "failed" and not self.name
+
+    @property
+    def lacks_name(self) -> bool:
+        """It failed before it could check anything."""
+        return self.is_load_error or bool(MISSING_NAME.search(self.detail))
 
     def is_in(self, path: str) -> bool:
         return bool(self.file) and (f"/{path}".endswith(f"/{self.file}") or self.file.endswith(f"/{path}"))
@@ -61,8 +76,66 @@ class Report:
     def status_of(self, test: str) -> Status | None:
         return case.status if (case := self.cases.get(test)) else None
 
+    def relative_to(self, root: str) -> "Report":
+        """With paths from the repository's root, and only the useful part of each failure."""
+        cases = (
+            replace(
+                case,
+                id=case.id.replace(f"{root}/", ""),
+                file=case.file.removeprefix(f"{root}/"),
+                detail=useful_part(case.detail, root),
+            )
+            for case in self.cases.values()
+        )
+        return replace(self, cases={case.id: case for case in cases})
+
     def __add__(self, other: "Report") -> "Report":
         """A test that ran in both has failed if it failed in either."""
         cases = self.cases | other.cases | {case.id: case for case in self.failures}
         unnamed = Counts(**(Counter(dict(self.unnamed)) + Counter(dict(other.unnamed))))
         return Report(cases, unnamed, self.finished and other.finished)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of the tests on one version of the tree."""
+
+    exit_code: int | None = 0
+    output: str = ""
+    report: Report | None = None
+    expects_report: bool = False
+    timed_out: bool = False
+    seconds: float = 0
+
+    @property
+    def lacks_program(self) -> bool:
+        is_silent = bool(self.exit_code) and self.report is None
+        return is_silent and (self.exit_code in (126, 127) or bool(NO_PROGRAM.search(self.output[-400:])))
+
+    @property
+    def lacks_name(self) -> bool:
+        return bool(MISSING_NAME.search(self.output))
+
+    @property
+    def failed(self) -> bool:
+        """It ran, and exited with an error."""
+        return bool(self.exit_code) and not self.timed_out and not self.lacks_program
+
+    @property
+    def failures(self) -> list[Case]:
+        return self.report.failures if self.report else []
+
+    def __add__(self, other: "Trial") -> "Trial":
+        """Runners exit with an error when they find no tests, which is no fault if the other run found some."""
+        if not self.report or not other.report:
+            return other if self.report else self
+        if other.report == Report() or self.report == Report():
+            return self if other.report == Report() else other
+        return Trial(
+            exit_code=self.exit_code or other.exit_code,
+            output=self.output if self.exit_code else other.output,
+            report=self.report + other.report,
+            expects_report=True,
+            timed_out=self.timed_out or other.timed_out,
+            seconds=self.seconds + other.seconds,
+        )

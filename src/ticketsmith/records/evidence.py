@@ -1,6 +1,6 @@
 """What the tests showed about a change. Every field comes from running them or from the diff."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from ticketsmith.records import Record
 
@@ -61,6 +61,8 @@ class TestEvidence(Record):
     """`path: line` for each assertion of the base commit that was altered or removed."""
     changed_settings: tuple[str, ...] = ()
     """Changed files that steer the test runner or CI."""
+    ignored_files: tuple[str, ...] = ()
+    """Files that the change seems to use but git ignores. The tests ran without them."""
     doubts: tuple[str, ...] = ()
     """Sentences on whatever else weakens this evidence."""
     output: str = ""
@@ -68,3 +70,6 @@ class TestEvidence(Record):
     mendable: bool = True
     """False when the tests cannot run on base either, so that the developer is not to blame."""
     seconds: float = 0
+
+    def with_facts(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)

@@ -20,6 +20,7 @@ class GoTest(Runner):
     test_file = r"_test\.go$"
     valued = "-tags -timeout -count -p -parallel -coverprofile -covermode -coverpkg -ldflags -mod -vet -skip"
     filters = "-run"
+    runs_folders = True
     names_files = False
 
     def aim(self, call: Call, files: Sequence[str]) -> Call | None:

@@ -51,6 +51,8 @@ class Runner:
     """The options that pick tests by name."""
     targets_are_files: ClassVar[bool] = True
     """False where plain words are goals or projects, and so belong with the options."""
+    runs_folders: ClassVar[bool] = False
+    """Asked for one file, it runs every test in that folder."""
     names_files: ClassVar[bool] = True
     """Its report tells which file each test came from."""
     leaves_reports: ClassVar[str | None] = None
