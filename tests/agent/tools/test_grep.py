@@ -1,11 +1,16 @@
 import os
 
 import pytest
+import regex
 
 from tests.support.repos import write_files
+from tests.support.workspaces import open_workspace
 from ticketsmith.agent.tools import searching
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.grep import Grep
+from ticketsmith.agent.tools.run_shell import RunShell
+from ticketsmith.agent.tools.workbench import Workbench
+from ticketsmith.workspace.files import Files
 
 
 @pytest.fixture
@@ -98,6 +103,20 @@ async def test_links_and_pipes_lead_nowhere_outside(grep, root):
     (root / "folder").symlink_to("../outside")
     os.mkfifo(root / "pipe")
     assert (await grep({}, "private")).startswith("No matches")
+
+
+async def test_folder_swapped_for_a_link_after_listing_is_not_followed(bench, root):
+    write_files(root.parent, {"outside/key.txt": "private\n"})
+    (root / "src").symlink_to("../outside")
+    paths = ["src/key.txt", "../outside/key.txt"]
+    assert searching.search_files(bench.files, paths, regex.compile("private"), 0).found == []
+
+
+async def test_clone_is_searched_as_it_is_now(tmp_path):
+    workspace, shell = await open_workspace(tmp_path, {".gitignore": "*.log\n", "gone.py": "tax\n"})
+    bench = Workbench(Files(workspace.root), shell, workspace.list_files, writable=True)
+    await RunShell(command="rm gone.py; echo tax | tee new.py a.log").run(bench)
+    assert await Grep(pattern="tax").run(bench) == "new.py\n1: tax"
 
 
 async def test_file_name_that_is_not_utf8_can_be_reported(grep):

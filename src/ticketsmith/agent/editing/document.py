@@ -71,7 +71,8 @@ class Document:
 
     @cached_property
     def visible_lines(self) -> list[str]:
-        return split_lines(without_private_keys(self.text))
+        visible = without_private_keys(self.text)
+        return self.lines if visible == self.text else split_lines(visible)
 
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1

@@ -1,17 +1,21 @@
 """Searches files in this process, so that no program runs outside the sandbox, and within a time limit."""
 
+import errno
+import os
 import re
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 import regex
 
 from ticketsmith.agent.editing.document import is_text, split_lines, without_private_keys
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.display import counted
-from ticketsmith.workspace.files import Files, OutsideWorkspace
+from ticketsmith.workspace.files import MAX_FILE_BYTES, Files
 
 SEARCH_SECONDS = 30.0
 FILE_SECONDS = 5.0
@@ -59,36 +63,54 @@ def readings(pattern: str) -> Iterator[tuple["regex.Pattern[str]", str]]:
 
 
 def search_files(files: Files, paths: Sequence[str], pattern: "regex.Pattern[str]", context: int) -> Search:
-    search, unread = Search(), []
+    search = Search()
     deadline = time.monotonic() + SEARCH_SECONDS
-    for position, path in enumerate(paths):
-        try:
-            data = files.read(path)
-        except (FileNotFoundError, IsADirectoryError, OutsideWorkspace):
-            continue
-        except OSError:
-            unread.append(path)
-            continue
-        if not is_text(data):
-            continue
-        text = without_private_keys(data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+    for path, text in _texts(files, paths, search.warnings):
         try:
             hits = dict(_hits(text, pattern, min(deadline, time.monotonic() + FILE_SECONDS)))
         except (TimeoutError, MemoryError):
-            left = counted(len(paths) - position, "file")
-            search.warnings.append(
-                f"[Too slow: stopped at {path}, with {left} left. Simplify pattern or narrow path.]"
-            )
+            left = counted(len(paths) - paths.index(path), "file")
+            search.warnings.append(f"[Too slow: stopped at {path}, {left} left. Narrow pattern or path.]")
             break
         search.searched += 1
         if hits:
-            kept = list(hits)[:KEPT_HITS] if len(search.found) < KEPT_FILES else []
-            search.found.append(
-                FileMatches(path, len(hits), {n: hits[n] for n in kept}, _around(text, kept, context))
-            )
-    if unread:
-        search.warnings.append(f"[Could not read {counted(len(unread), 'file')}, such as {unread[0]}.]")
+            kept = dict(islice(hits.items(), KEPT_HITS if len(search.found) < KEPT_FILES else 0))
+            search.found.append(FileMatches(path, len(hits), kept, _around(text, list(kept), context)))
     return search
+
+
+def _texts(files: Files, paths: Sequence[str], warnings: list[str]) -> Iterator[tuple[str, str]]:
+    unread = []
+    for path in paths:
+        try:
+            data = files.read(path) if path.startswith("/") else _read_listed(str(files.root), path)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                unread.append(path)
+            continue
+        if data is not None and is_text(data):
+            yield path, without_private_keys(data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+    if unread:
+        warnings.append(f"[Too large or unreadable: {counted(len(unread), 'file')}, such as {unread[0]}.]")
+
+
+def _read_listed(root: str, path: str) -> bytes | None:
+    """Follows no link at all, so it can skip the resolving on which `Files.read` spends most of its time."""
+    parts = path.split("/")
+    if ".." in parts:
+        return None
+    descriptor = os.open(root, os.O_RDONLY)
+    try:
+        for name in parts:
+            inner = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
+            os.close(descriptor)
+            descriptor = inner
+        status = os.fstat(descriptor)
+        if status.st_size > MAX_FILE_BYTES:
+            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+        return os.read(descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else None
+    finally:
+        os.close(descriptor)
 
 
 def _hits(text: str, pattern: "regex.Pattern[str]", deadline: float) -> Iterator[tuple[int, int]]:
@@ -97,15 +119,16 @@ def _hits(text: str, pattern: "regex.Pattern[str]", deadline: float) -> Iterator
     position, number = 0, 1
     while position < len(text) and (found := _first(pattern, text, position, len(text), deadline)):
         start = text.rfind("\n", 0, found.start()) + 1
-        end = text.find("\n", start)
-        end = len(text) if end < 0 else end
         number += text.count("\n", position, start)
-        # `\s*` or `[^x]*` may have run over the end of the line, which grep never does.
-        if found.end() > end and not spans_lines:
-            found = _first(pattern, text, start, end, deadline)
-        if found and start < len(text):
+        if "\n" in found[0] and not spans_lines:
+            # `\s*` or `[^x]*` ran over the end of a line, which grep never does.
+            for later, line in enumerate(split_lines(text[start:]), number):
+                if found := _first(pattern, line, 0, len(line), deadline):
+                    yield later, found.start()
+            return
+        if start < len(text):
             yield number, found.start() - start
-        position, number = end + 1, number + 1
+        position, number = text.find("\n", start) + 1 or len(text), number + 1
 
 
 def _first(
