@@ -17,6 +17,7 @@ M = TypeVar("M", bound=BaseModel)
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAG = "tag:yaml.org,2002:"
+_HARD_SPACE = "there is a non-breaking space here, as in text copied from a web page. Retype the spaces."
 _TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels. Flatten it."
 
 
@@ -128,6 +129,8 @@ class Document:
             problem = _TOO_DEEP
         elif b"\t" in line[: len(line) - len(line.lstrip())]:
             problem = "indented with a tab, which YAML forbids. Use spaces."
+        elif "\xa0".encode() in line:
+            problem = _HARD_SPACE
         elif b"${" in line and "flow" in str(error.context):
             problem = 'inside {...} or [...] a variable needs quotes. Write "${NAME}".'
         else:
@@ -153,6 +156,8 @@ class Document:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 self._refuse_at(_line(key), "a key must be plain text. Put text with {{ or [ in quotes.")
+            if "\xa0" in key.value and not key.style:
+                self._refuse_at(_line(key), _HARD_SPACE)
             if _is_merge(key):
                 continue
             here = (*path, key.value)

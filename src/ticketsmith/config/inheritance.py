@@ -29,7 +29,7 @@ def _merge(defaults: Keys, own: Keys) -> Keys:
 
 def _spelled_out(keys: Keys) -> Keys:
     sandbox = keys.get("sandbox")
-    return keys | {"sandbox": {"kind": sandbox}} if isinstance(sandbox, str) else dict(keys)
+    return keys | {"sandbox": {"kind": sandbox.strip().lower()}} if isinstance(sandbox, str) else dict(keys)
 
 
 def _agent_for(inherited: Keys, own: Keys) -> Keys:

@@ -30,7 +30,7 @@ def settings_text(path: Path) -> str:
 def with_keys(text: str, name: str, section: str, keys: Mapping[str, Any]) -> str:
     """The YAML text with these new keys at the head of a top-level section."""
     before = Document(name).read(text)
-    expected = before | {section: {**before.get(section, {}), **keys}}
+    expected = before | {section: {**(before.get(section) or {}), **keys}}
     changed = _insert(text, section, yaml.safe_dump(dict(keys), sort_keys=False, allow_unicode=True))
     try:
         is_faithful = Document(name).read(changed) == expected
@@ -60,12 +60,12 @@ def save_variables(path: Path, values: Mapping[str, str]) -> None:
     """Set these in a `.env` file. A value that is replaced stays behind as a comment."""
     pending, kept = dict(values), []
     for _, binding in read_bindings(path) if path.exists() else ():
-        written = binding.original.string
-        if binding.key in values and binding.value != values[binding.key]:
+        name, written = binding.key or "", binding.original.string
+        if name in values and binding.value != values[name]:
             written = re.sub(r"(?m)^(?=.*\S)", "# ", written)
-            pending[binding.key] = values[binding.key]
-        elif binding.key in values:
-            pending.pop(binding.key, None)
+            pending[name] = values[name]
+        elif name in values:
+            pending.pop(name, None)
         kept.append(written)
     text = "".join(kept) or example("example.env") + "\n"
     newline = "\r\n" if "\r\n" in text else "\n"
