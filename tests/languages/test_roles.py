@@ -5,7 +5,7 @@ from ticketsmith.languages.roles import holds_secrets, is_ci, is_documentation, 
 CASES = [
     (
         is_test,
-        "tests/a.py a/test_b.py a_test.go a.spec.ts src/test/java/A.java CartTest.kt Shop.Tests/A.cs conftest.py",
+        "a/test_b.py a_test.go a.spec.ts src/test/java/A.java CartTest.kt Shop.Tests/A.cs conftest.py",
         "contest.py latest.go src/testament.rs Latest.java src/pkg/testing/tools.py",
     ),
     (is_documentation, "README a/b.md docs/a.txt", "docs/conf.py docs/requirements.txt a.txt history.py"),

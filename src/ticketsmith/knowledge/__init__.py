@@ -1,0 +1,1 @@
+"""Facts about a repository, found without a model."""

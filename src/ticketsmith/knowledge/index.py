@@ -1,0 +1,171 @@
+"""The index of one repository, brought up to date whenever it is opened."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ticketsmith.config.environment import Environment
+from ticketsmith.knowledge.corpus import Corpus
+from ticketsmith.knowledge.documents import Document, Role, file_document, refusal
+from ticketsmith.knowledge.history import History, commit_key, list_commits, read_commits
+from ticketsmith.knowledge.imports import Modules
+from ticketsmith.knowledge.inversion import invert
+from ticketsmith.knowledge.query import read_query
+from ticketsmith.knowledge.ranking import Weights, fitted_weights
+from ticketsmith.knowledge.search import Hit, Located, Search, Symbol
+from ticketsmith.knowledge.shelf import Part, Shelf, Wanted, key_of
+from ticketsmith.knowledge.signals import Signals
+from ticketsmith.knowledge.tree import Entry, Tree, open_tree
+from ticketsmith.languages.syntax import Definition
+
+Progress = Callable[[int, int], None]
+"""Told how many of the files that need reading have been read, and how many there are."""
+
+_BATCH_BYTES = 2_000_000
+"""Indexing holds one batch at a time, which is what bounds its memory."""
+_SYMBOLS_A_HIT = 3
+
+
+class Index:
+    """A snapshot. Open it again to see later edits; only what changed is read."""
+
+    def __init__(self, tree: Tree, entries: list[Entry], files: Corpus, commits: Corpus) -> None:
+        self._tree, self._entries = tree, entries
+        self.paths = [entry.path for entry in entries]
+        """Every file, indexed or not, in the order in which `corpus` numbers them."""
+        self.corpus = files
+        self.history = History(commits, self.paths)
+        self.weights: Weights = fitted_weights()
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {path: number for number, path in enumerate(self.paths)}
+
+    @cached_property
+    def files(self) -> dict[str, Role]:
+        """The indexed files."""
+        roles = zip(self.paths, self.corpus.roles.tolist(), strict=True)
+        return {path: Role(role) for path, role in roles if role < Role.COMMIT}
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The other files, each with why: binary, generated, secret or too large."""
+        roles = zip(self.paths, self.corpus.roles.tolist(), strict=True)
+        return {path: Role(role).name.lower().replace("_", " ") for path, role in roles if role > Role.COMMIT}
+
+    def definitions(self, path: str) -> list[Definition]:
+        return [Definition(*fields) for fields in self._note(path)[0]]
+
+    def imports(self, path: str) -> list[str]:
+        """The repository's own files that this one imports."""
+        return self._modules.resolve(path, self._note(path)[1])
+
+    async def read(self, path: str) -> str:
+        """An indexed file's text; empty if it is not indexed or has gone."""
+        if path not in self.files:
+            return ""
+        return (await self._tree.current(self._entries[self.numbers[path]])).decode("utf-8-sig", "replace")
+
+    def search(self, text: str) -> Search:
+        return Search(Signals(self.corpus, self.history, read_query(text)), self.weights)
+
+    async def locate(self, text: str, top: int = 10) -> Located:
+        """The files most likely to need changing, best first."""
+        return await asyncio.to_thread(self._locate, text, top)
+
+    def _locate(self, text: str, top: int) -> Located:
+        search = self.search(text)
+        hits = [self._hit(search, file) for file in search.order[search.has_clue[search.order]][:top]]
+        return Located(hits, hits[0].score if hits else 0.0, text)
+
+    def _hit(self, search: Search, file: int) -> Hit:
+        definitions = self.definitions(self.paths[file])
+        likely = search.definitions(file, definitions)[:_SYMBOLS_A_HIT]
+        symbols = [Symbol(found.qualified_name, found.start, found.end) for _, found in likely]
+        score = float(f"{search.chances[file]:.3g}")
+        return Hit(self.paths[file], score, symbols, search.reason(file, definitions))
+
+    def _note(self, path: str) -> list[list]:  # type: ignore[type-arg]
+        return (self.corpus.note(self.numbers[path]) if path in self.numbers else None) or [[], []]
+
+    @cached_property
+    def _modules(self) -> Modules:
+        return Modules(list(self.files))
+
+
+async def open_index(
+    cache: Path,
+    root: Path,
+    environment: Environment,
+    *,
+    git_dir: Path | None = None,
+    rev: str | None = None,
+    on_progress: Progress = lambda done, total: None,
+) -> Index:
+    """Index the working tree as it is now, or the commit `rev`. Only what `cache` lacks is read."""
+    tree = await open_tree(root, environment, git_dir, rev)
+    entries, commits = await asyncio.gather(tree.entries(), list_commits(tree))
+    shelf = Shelf(cache)
+    files = await _index_files(shelf, tree, entries, on_progress)
+    return Index(tree, entries, files, await _index_commits(shelf, tree, commits))
+
+
+async def _index_files(shelf: Shelf, tree: Tree, entries: list[Entry], on_progress: Progress) -> Corpus:
+    wanted = Wanted(np.array([_file_key(entry) for entry in entries], np.uint64))
+    parts = await asyncio.to_thread(shelf.gather, wanted, "files")
+    missing = [entries[number] for number in np.flatnonzero(wanted.missing)]
+    done = 0
+    for batch in _batches(missing, await tree.sizes(missing)):
+        on_progress(done, len(missing))
+        refused = {entry: role for entry, size in batch if (role := refusal(entry.path, size))}
+        contents = await tree.contents([entry for entry, _ in batch if entry not in refused])
+        if refused or contents:
+            parts.append(await asyncio.to_thread(_add, shelf, wanted, "files", _documents(refused, contents)))
+        done += len(batch)
+    if missing:
+        on_progress(done, len(missing))
+        await asyncio.to_thread(shelf.trim)
+    return await asyncio.to_thread(Corpus, parts, len(entries))
+
+
+async def _index_commits(shelf: Shelf, tree: Tree, commits: list[str]) -> Corpus:
+    wanted = Wanted(np.array([commit_key(tree, commit) for commit in commits], np.uint64))
+    parts = await asyncio.to_thread(shelf.gather, wanted, "commits")
+    if missing := [commits[number] for number in np.flatnonzero(wanted.missing)]:
+        parts.append(
+            await asyncio.to_thread(_add, shelf, wanted, "commits", await read_commits(tree, missing))
+        )
+    return Corpus(parts, len(commits))
+
+
+def _file_key(entry: Entry) -> int:
+    return key_of(f"{entry.blob} {entry.path}")
+
+
+def _batches(entries: list[Entry], sizes: list[int]) -> Iterator[list[tuple[Entry, int]]]:
+    batch: list[tuple[Entry, int]] = []
+    total = 0
+    for entry, size in zip(entries, sizes, strict=True):
+        batch.append((entry, size))
+        total += 200 if refusal(entry.path, size) else 200 + size
+        if total >= _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _documents(refused: dict[Entry, Role], contents: dict[Entry, bytes]) -> Iterator[Document]:
+    for entry, role in refused.items():
+        yield Document(_file_key(entry), role)
+    for entry, content in contents.items():
+        yield file_document(_file_key(entry), entry.path, content)
+
+
+def _add(shelf: Shelf, wanted: Wanted, kind: str, documents: Iterable[Document]) -> Part:
+    segment = invert(documents)
+    shelf.put(segment, kind)
+    return wanted.take(segment)

@@ -1,0 +1,110 @@
+"""Choose which lines of a file to show, and print them as `read_file` does."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from ticketsmith.knowledge.words import words
+from ticketsmith.languages.syntax import CALLABLES, Definition
+
+CHARACTERS_A_TOKEN = 3.6
+_LONGEST_LINE = 300
+_LONGEST_DOCSTRING = 8
+_LICENCE_LINE = re.compile(r"\s*(#( |!|$)|//|/\*|\*|$)")
+
+
+def tokens_in(text: str) -> int:
+    return round(len(text) / CHARACTERS_A_TOKEN)
+
+
+@dataclass
+class Page:
+    """A file, and the numbers of the lines that have been chosen from it."""
+
+    path: str
+    lines: list[str]
+    definitions: list[Definition]
+    chosen: set[int] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, path: str, text: str, definitions: list[Definition]) -> "Page":
+        return cls(path, re.split(r"\r?\n", text.rstrip("\r\n")) if text else [], definitions)
+
+    @property
+    def everything(self) -> list[int]:
+        return list(range(1, len(self.lines) + 1))
+
+    def cost(self, numbers: list[int]) -> int:
+        """The tokens that choosing these lines would add."""
+        added = "\n".join(self._line(number) for number in numbers if number not in self.chosen)
+        return tokens_in(added + "\n...\n" * 2 + ("" if self.chosen else f"\n\n## {self.path} (whole)"))
+
+    def body(self, definition: Definition, weights: dict[str, float], most: int) -> list[int]:
+        """A definition under the first lines of its owners. Of a class, only what is outside its methods."""
+        own = set(range(definition.start, min(definition.end, len(self.lines)) + 1))
+        owners = []
+        for other in self.definitions:
+            if other is definition or other == definition:
+                continue
+            if other.start <= definition.start and definition.end <= other.end:
+                owners.append(self._heading(other))
+            elif other.start in own and other.end <= definition.end and definition.kind not in CALLABLES:
+                own -= set(range(other.start, other.end + 1))
+        numbers = self._without_long_docstrings(sorted(own))
+        if definition.kind not in CALLABLES:
+            numbers = [n for n in numbers if self.lines[n - 1].strip() or (n - 1 in own and n + 1 in own)]
+        if len(numbers) > most:
+            numbers = [self._heading(definition), *self.window(numbers, weights, most)]
+        return [number for number in [*owners, *numbers] if number <= len(self.lines)]
+
+    def window(self, numbers: list[int], weights: dict[str, float], most: int) -> list[int]:
+        """The run of `most` lines that has most of the weighted words, with those words in its middle."""
+        worth = [sum(weights.get(word, 0) for word in set(words(self.lines[n - 1]))) ** 2 for n in numbers]
+        totals = [0.0, *accumulate(worth)]
+
+        def between(start: int, end: int) -> float:
+            return totals[min(end, len(numbers))] - totals[min(start, len(numbers))]
+
+        starts = range(max(len(numbers) - most, 0) + 1)
+        start = max(
+            starts, key=lambda s: between(s, s + most) + 0.1 * between(s + most // 4, s + most * 3 // 4)
+        )
+        return numbers[start : start + most]
+
+    def head(self, most: int) -> list[int]:
+        """What comes before the first definition, less licence and docstring: in effect, the imports."""
+        first = min((found.start for found in self.definitions if found.kind != "variable"), default=most)
+        numbers = self._without_long_docstrings(self.everything[: first - 1])
+        code = [number for number in numbers if not _LICENCE_LINE.match(self.lines[number - 1])]
+        return [number for number in numbers if code and code[0] <= number <= code[-1]][:most]
+
+    def render(self) -> str:
+        whole = len(self.chosen) == len(self.lines)
+        shown = [f"## {self.path}{' (whole)' if whole else ''}"]
+        previous = 0
+        for number in sorted(self.chosen):
+            skipped = self.everything[previous : number - 1] if previous else []
+            if len(skipped) > 2 or any(self.lines[blank - 1].strip() for blank in skipped):
+                shown.append("...")
+            else:
+                shown += map(self._line, skipped)
+            shown.append(self._line(number))
+            previous = number
+        return "\n".join(shown)
+
+    def _line(self, number: int) -> str:
+        line = self.lines[number - 1]
+        return f"{number} {line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + ' [cut]'}"
+
+    def _heading(self, definition: Definition) -> int:
+        """The line with the name, which decorators may come before."""
+        numbers = range(definition.start, min(definition.end, len(self.lines)) + 1)
+        return next((n for n in numbers if definition.name in self.lines[n - 1]), definition.start)
+
+    def _without_long_docstrings(self, numbers: list[int]) -> list[int]:
+        quotes = [number for number in numbers if self.lines[number - 1].count('"""') == 1]
+        hidden: set[int] = set()
+        for opening, closing in zip(quotes[::2], quotes[1::2], strict=False):
+            if closing - opening > _LONGEST_DOCSTRING and re.match(r'\s*r?"""', self.lines[opening - 1]):
+                hidden.update(range(opening + 3, closing))
+        return [number for number in numbers if number not in hidden]
