@@ -141,7 +141,7 @@ class Workspace:
         return self._shell
 
     async def checkpoint(self, paths: Sequence[str] | None = None) -> bytes:
-        """The run's own changes as an exact patch. `paths` are files that the run wrote on purpose."""
+        """The run's own changes as an exact patch. It looks at every file, whatever `paths` hints."""
         tree = await self._tree.snapshot()
         patch = await self._compare(tree, "--patch", "--binary", "--full-index")
         if len(patch) > MAX_CHECKPOINT_BYTES:
@@ -251,7 +251,7 @@ class Workspace:
         return bool(await commits.others_commits(self._repository, head, self.base.commit))
 
     async def push(self, commit: str, branch: str, origin: Origin | None = None) -> None:
-        """Creates, extends or replaces the branch. Raises BranchHasOtherWork rather than drop a person's commit."""
+        """Creates, extends or replaces the branch. Raises BranchHasOtherWork to spare a person's commit."""
         await commits.push_commit(self._repository, self._remote(origin), commit, branch)
 
     async def _clone(self) -> list[str]:

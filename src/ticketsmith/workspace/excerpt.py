@@ -11,7 +11,8 @@ _ESCAPES = re.compile(
 )
 _ROUTINE = re.compile(
     r"\.\.\. (ok|OK|skipped.*|expected failure)$|^ok$|^\w+ \([\w.]+\)$"
-    r"|::.* (PASSED|SKIPPED|XFAIL)\b|^(\[gw\d+\] \[[ \d]+%\] )?(PASSED|SKIPPED|XFAIL) |^\S* ?[.sx]+ *\[ *\d+%\]$"
+    r"|::.* (PASSED|SKIPPED|XFAIL)\b|^(\[gw\d+\] \[[ \d]+%\] )?(PASSED|SKIPPED|XFAIL) "
+    r"|^\S* ?[.sx]+ *\[ *\d+%\]$"
     r"|^\s*(✓|✔|√|PASS\b|ok \d+ |=== (RUN|PAUSE|CONT)|--- (PASS|SKIP))|^ok\s+\S+\s+(\(cached\)|[\d.]+s)"
     r"|^\s*(Requirement already satisfied|Collecting|Downloading|Downloaded|Using cached|Compiling)\b"
     r"|^\s*(Creating|Destroying|Cloning|Importing|Synchronizing) (table|test database|application|apps)"

@@ -14,7 +14,7 @@ from ticketsmith.workspace.origin import Origin
 _REFUSALS = {
     r"Host key verification failed": "Connect once with ssh to accept the host's key.",
     r"Permission denied \(": "Check your SSH key, and that ssh-agent holds it.",
-    r"could not read (Username|Password)|Authentication failed|error: 40[13]": "Check the token and its rights.",
+    r"could not read (User|Pass)|Authentication failed|error: 40[13]": "Check the token and its rights.",
     r"error: 30\d": "The repository has moved: use its new address.",
     r"not found|not appear to be a git repo": "Check the address, and that your key or token may read it.",
     r"certificate": "Set SMITH_CA_BUNDLE to your company's CA file.",

@@ -1,7 +1,7 @@
 """Looks for secrets in a diff before it is pushed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from ticketsmith.masking import Masker
@@ -62,7 +62,7 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
     from detect_secrets.plugins.base import RegexBasedDetector
 
     patterns = [(kind, re.compile(pattern)) for kind, pattern in _FORMATS.items()]
-    classes: dict[str, type[RegexBasedDetector]] = get_mapping_from_secret_type_to_class()
+    classes: Mapping[str, type[RegexBasedDetector]] = get_mapping_from_secret_type_to_class()
     for kind, detector in classes.items():
         if detector.__name__ in _DETECTORS:
             patterns += [(kind, pattern) for pattern in detector().denylist]

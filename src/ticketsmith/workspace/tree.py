@@ -95,7 +95,7 @@ class Tree:
         self.notes.save(self._notes_file)
 
     async def put(self, tree: str, entries: dict[str, str]) -> None:
-        """Makes the files match these entries of the tree. The others keep their times, so builds stay warm."""
+        """Makes the files match these entries of the tree. Others keep their times, so builds stay warm."""
         for path, entry in entries.items():
             self._files.forget_bytecode(path)
             if entry.startswith(_ABSENT):
