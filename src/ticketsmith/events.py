@@ -86,6 +86,8 @@ class StepFinished(Event):
     result: Literal["ok", "failed", "skipped"]
     summary: str
     seconds: float
+    role: str | None = None
+    """The agent that was paid during it, if any."""
     inserted: tuple[str, ...] = ()
 
 
@@ -123,6 +125,10 @@ class BaseChosen(Event):
     branch: str | None
     commit: str
     work_branch: str
+    builds_on: str | None = None
+    """The head of the work branch, when the run adds to it."""
+    conflicts: tuple[str, ...] = ()
+    """Files in which that head and the base disagree."""
 
 
 class CommandsFixed(Event):
@@ -182,6 +188,10 @@ class Published(Event):
     pr_url: str | None
     objections: tuple[str, ...]
     """Why the change is not delivered; empty when it is."""
+
+    def ending(self) -> RunEnded:
+        status = Status.NEEDS_ATTENTION if self.objections else Status.DELIVERED
+        return RunEnded(status=status, reasons=self.objections)
 
 
 EVENTS = {kind.__name__: kind for kind in Event.__subclasses__()}

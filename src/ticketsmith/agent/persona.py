@@ -1,0 +1,84 @@
+"""A persona is a Markdown file: front matter that names its tools and model slot, then its prompt."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+from ticketsmith.agent.tools.registry import TOOLS, Toolbox
+from ticketsmith.config.agent import Slot
+from ticketsmith.config.complaints import suggestion
+from ticketsmith.config.documents import parse_yaml, read_limited
+from ticketsmith.config.section import Section
+from ticketsmith.errors import UsageError
+
+BUILT_IN = Path(__file__).parent / "personas"
+_FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+
+
+def _as_list(typed: object) -> object:
+    return [word.strip() for word in typed.split(",") if word.strip()] if isinstance(typed, str) else typed
+
+
+def _known_tools(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if name.lower() not in TOOLS:
+            raise ValueError(f'unknown tool "{name}". {suggestion(name, TOOLS)}')
+    return tuple(name.lower() for name in names)
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+ToolNames = Annotated[Words, AfterValidator(_known_tools)]
+
+
+class FrontMatter(Section):
+    name: str = ""
+    aliases: Words = ()
+    role: str = ""
+    handoff: bool = True
+    order: int = 100
+    slot: Slot | None = None
+    tools: ToolNames | None = None
+    deny: ToolNames = ()
+
+
+@dataclass(frozen=True)
+class Persona:
+    id: str
+    header: FrontMatter
+    prompt: str
+
+    def toolbox(self) -> Toolbox:
+        allowed = TOOLS if self.header.tools is None else self.header.tools
+        return Toolbox(TOOLS[name] for name in allowed if name not in self.header.deny)
+
+
+def parse_persona(name: str, content: bytes) -> Persona:
+    """`name` is the file's path, which gives the id and is what errors call it."""
+    persona_id = Path(name).stem.lower()
+    if not re.fullmatch(r"[a-z0-9_-]+", persona_id):
+        raise UsageError(f"{name}: a persona's file name may hold only letters, digits, - and _. Rename it.")
+    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    parts = _FRONT_MATTER.match(text)
+    if not parts and text.lstrip().startswith("---"):
+        raise UsageError(f"{name}: the front matter has no closing --- line. Add one before the prompt.")
+    header, prompt = parts.groups() if parts else ("", text)
+    if not prompt.strip():
+        raise UsageError(f"{name}: the persona has no prompt. Write one below the front matter.")
+    return Persona(persona_id, parse_yaml(header, name, FrontMatter), prompt.strip())
+
+
+def persona_files(home: Path) -> Mapping[str, Path]:
+    """By id. The operator's own, in SMITH_HOME, replace built-in ones."""
+    folders = (BUILT_IN, home / "personas")
+    return {path.stem.lower(): path for folder in folders for path in sorted(folder.glob("*.md"))}
+
+
+def load_persona(persona_id: str, home: Path) -> Persona:
+    files = persona_files(home)
+    if persona_id not in files:
+        raise UsageError(f'There is no persona "{persona_id}". {suggestion(persona_id, files)}')
+    return parse_persona(str(files[persona_id]), read_limited(files[persona_id]))

@@ -1,0 +1,51 @@
+"""The built-in tools, and the set of them that one agent holds."""
+
+from collections.abc import Iterable
+
+from ticketsmith.agent.tools.ask import Ask
+from ticketsmith.agent.tools.base import Call, Tool, ToolError
+from ticketsmith.agent.tools.edit_file import EditFile
+from ticketsmith.agent.tools.finish import Finish
+from ticketsmith.agent.tools.grep import Grep
+from ticketsmith.agent.tools.list_files import ListFiles
+from ticketsmith.agent.tools.locate import Locate
+from ticketsmith.agent.tools.plan import Plan
+from ticketsmith.agent.tools.read_file import ReadFile
+from ticketsmith.agent.tools.review import Review
+from ticketsmith.agent.tools.run_shell import RunShell
+from ticketsmith.agent.tools.shortlist import Shortlist
+from ticketsmith.agent.tools.write_file import WriteFile
+from ticketsmith.records.messages import ToolCall, ToolSpec
+
+BUILT_IN: tuple[type[Call], ...] = (
+    ReadFile,
+    Grep,
+    Locate,
+    ListFiles,
+    EditFile,
+    WriteFile,
+    RunShell,
+    Plan,
+    Ask,
+    Finish,
+    Review,
+    Shortlist,
+)
+TOOLS = {tool.tool_name(): tool for tool in BUILT_IN}
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[type[Call]]) -> None:
+        self._tools = {tool.tool_name(): tool for tool in tools}
+
+    @property
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tool.spec() for tool in self._tools.values())
+
+    def hands_back(self, name: str) -> bool:
+        return name in self._tools and not issubclass(self._tools[name], Tool)
+
+    def parse(self, call: ToolCall) -> Call:
+        if call.name not in self._tools:
+            raise ToolError(f"There is no tool called {call.name}. Use one of: {', '.join(self._tools)}.")
+        return self._tools[call.name].parse(call.arguments)

@@ -1,0 +1,131 @@
+"""`smith run`."""
+
+import asyncio
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ticketsmith.cli.foreground import conclude, follow
+from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_options, stdout
+from ticketsmith.cli.stored_runs import open_store
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.hosting.references import source_for
+from ticketsmith.pipeline.engine import Engine, launch
+from ticketsmith.pipeline.presets import describe
+from ticketsmith.pipeline.starting import examine, start_run
+from ticketsmith.pipeline.state import load_state
+from ticketsmith.pipeline.target import NoRepository
+from ticketsmith.records.runs import RunRequest
+from ticketsmith.records.tickets import MAX_TICKET_BYTES
+
+
+def check_budget(usd: float | None) -> float | None:
+    if usd is not None and not (usd > 0 and math.isfinite(usd)):
+        raise UsageError("--budget takes dollars, more than 0, as in --budget 2.50.")
+    return usd
+
+
+def run(
+    task: Annotated[
+        list[str] | None, typer.Argument(help='"fix #42 in PROJECT", a ticket\'s URL, or plain words.')
+    ] = None,
+    file: Annotated[Path | None, typer.Option(help="Read the task from this file, or - for stdin.")] = None,
+    repo: Annotated[
+        str | None, typer.Option(metavar="PATH|URL", help="The repository. Default: here.")
+    ] = None,
+    project: Annotated[str | None, typer.Option(help="A project in smith.yml.")] = None,
+    base: Annotated[str | None, typer.Option(help="The branch to start from.")] = None,
+    pipeline: Annotated[str | None, typer.Option(help="fix-bug, fix-no-test, add-feature, or yours.")] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Approve the plan without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the steps and spend nothing.")] = False,
+    no_publish: Annotated[bool, typer.Option("--no-publish", help="Push and post nothing.")] = False,
+    test_command: Annotated[str | None, typer.Option(help="Runs the tests. Default: detected.")] = None,
+    setup_command: Annotated[
+        str | None, typer.Option(help="Installs dependencies. Default: detected.")
+    ] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="USD", callback=check_budget, help="Wait once this is spent.")
+    ] = None,
+    queue: Annotated[bool, typer.Option("--queue", help="Leave the run to a worker.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Turn a ticket or plain words into a tested pull request.
+
+    Exits with 0 when it is delivered, 1 when it is not, 2 for bad usage or settings, and 3 when it waits.
+    """
+    settings = current_settings()
+    request = RunRequest(
+        task=_read_task(task or [], file),
+        repo=repo and (source_for(repo, settings.environment).path or repo),
+        project=project,
+        base=base,
+        pipeline=pipeline,
+        headless=headless,
+        publish=not no_publish,
+        test_command=test_command,
+        setup_command=setup_command,
+        budget_usd=budget,
+        config=settings.path,
+        env_file=shared_options.env_file and shared_options.env_file.expanduser().absolute(),
+    )
+    request = _with_default_place(request, settings)
+    if dry_run:
+        _list_steps(request, settings, as_json)
+        return
+    engine = Engine(settings, open_store())
+    run_id = asyncio.run(start_run(settings, engine.store, request, check_models=not queue))
+    if not queue:
+        conclude(follow(engine, run_id, as_json), as_json)
+    with launch(engine):
+        engine.enqueue(run_id)
+    conclude(load_state(engine.store.database, run_id), as_json)
+
+
+def _read_task(words: list[str], file: Path | None) -> str:
+    if bool(words) == bool(file):
+        raise UsageError(
+            'Give one task: smith run "fix #42 in shop", a ticket\'s URL, words, or --file FILE.'
+        )
+    if not file:
+        return " ".join(words).encode(errors="replace").decode()
+    try:
+        with sys.stdin.buffer if str(file) == "-" else file.expanduser().open("rb") as opened:
+            content = opened.read(MAX_TICKET_BYTES + 1)
+        if len(content) > MAX_TICKET_BYTES:
+            raise UsageError(f"{file} is over the limit of 1 MB for a task. Shorten it.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _with_default_place(request: RunRequest, settings: Settings) -> RunRequest:
+    """A task that names no place is about the repository we are in, or else the only project."""
+    try:
+        examine(settings, request)
+    except NoRepository:
+        if any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents)):
+            return request.model_copy(update={"repo": str(Path.cwd())})
+        if len(settings.projects) != 1 or request.project:
+            raise
+        return request.model_copy(update={"project": next(iter(settings.projects))})
+    return request
+
+
+def _list_steps(request: RunRequest, settings: Settings, as_json: bool) -> None:
+    target, steps = examine(settings, request)
+    place = target.source.path or target.source.url
+    if target.source.path and not Path(target.source.path).is_dir():
+        raise UsageError(f"There is no folder {place}. Check the repository's path.")
+    if as_json:
+        emit({"pipeline": target.project.pipeline, "repo": place, "ticket": target.key, "steps": steps})
+        return
+    stdout.print(f"{target.project.pipeline} on {place}", style="bold", soft_wrap=True)
+    for number, step in enumerate(steps, 1):
+        stdout.print(f"{number:>2}. {step:<19}{describe(step)}", soft_wrap=True)
+    stdout.print("This was a dry run: nothing was spent or changed.")

@@ -1,0 +1,43 @@
+"""Finds a run by the id that was typed."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from ticketsmith.cli.options import current_settings, shared_options
+from ticketsmith.config.loading import load_settings
+from ticketsmith.config.settings import Settings
+from ticketsmith.pipeline.state import RunState, load_state
+from ticketsmith.store.database import Database
+from ticketsmith.store.runs import RunStore
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id, or enough of its start.")]
+
+
+def open_store() -> RunStore:
+    return RunStore(Database(current_settings().database_url))
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    store: RunStore
+    id: str
+
+    @classmethod
+    def find(cls, typed: str) -> "StoredRun":
+        store = open_store()
+        return cls(store, store.get(typed).id)
+
+    def state(self) -> RunState:
+        return load_state(self.store.database, self.id)
+
+    def settings(self) -> Settings:
+        """Those that the run was started with, unless this command names others."""
+        request = self.state().request
+        config, env_file = (
+            shared_options.config or request.config,
+            shared_options.env_file or request.env_file,
+        )
+        return load_settings(os.environ, config, env_file)

@@ -1,0 +1,1 @@
+"""A small project with a bug, its ticket, and model replies that were recorded on it."""

@@ -1,0 +1,1 @@
+"""The durable run: a ticket goes in, a pull request comes out."""

@@ -1,0 +1,62 @@
+"""The outside places that a run reads from and writes to: its tracker, forge and repository."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.hosting.cleaning import clean
+from ticketsmith.hosting.forge import Forge
+from ticketsmith.hosting.services import open_forge, open_tracker
+from ticketsmith.hosting.tracker import Tracker
+from ticketsmith.masking import Masker
+from ticketsmith.pipeline.target import Target
+from ticketsmith.records.runs import RunRequest
+from ticketsmith.records.tickets import Ticket
+from ticketsmith.workspace.origin import Origin
+
+TITLE_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Hosts:
+    target: Target
+    tracker: Tracker | None
+    forge: Forge | None
+    masker: Masker
+
+    async def origin(self) -> Origin:
+        """Ask again before each use, since a token may have expired in between."""
+        if not self.forge:
+            return Origin(str(self.target.source.path or self.target.source.url))
+        header = await self.forge.auth_header()
+        self.masker.add((header or "").rpartition(" ")[2])
+        return Origin(self.forge.clone_url, header)
+
+    async def read_ticket(self, request: RunRequest) -> Ticket:
+        if self.tracker and self.target.key:
+            return await self.tracker.fetch(self.target.key, request.triggered_at)
+        return ticket_from_words(request.task)
+
+
+def ticket_from_words(words: str) -> Ticket:
+    text = clean(words).strip()
+    if not text:
+        raise UsageError('The task is empty. Say what to do, as in: smith run "fix the total in cart.py"')
+    first, _, rest = text.partition("\n")
+    title = first.removeprefix("# ").strip()
+    if len(title) <= TITLE_LENGTH:
+        return Ticket(title=title, body=rest.strip("\n"))
+    return Ticket(title=title[:TITLE_LENGTH].rsplit(" ", 1)[0] + "...", body=text)
+
+
+@asynccontextmanager
+async def open_hosts(target: Target, settings: Settings) -> AsyncIterator[Hosts]:
+    async with AsyncExitStack() as stack:
+        tickets = target.project.tickets
+        if tracker := open_tracker(tickets, settings.environment) if tickets else None:
+            stack.push_async_callback(tracker.aclose)
+        if forge := open_forge(target.source, settings.environment):
+            stack.push_async_callback(forge.aclose)
+        yield Hosts(target, tracker, forge, settings.masker)

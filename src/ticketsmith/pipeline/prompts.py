@@ -1,0 +1,51 @@
+"""The first message that each role gets, sized to its model's window."""
+
+from ticketsmith.checks.findings import flags
+from ticketsmith.knowledge.brief import DEFAULT_BUDGET
+from ticketsmith.models.model import CHARACTERS_PER_TOKEN
+from ticketsmith.pipeline.rendering import render
+from ticketsmith.pipeline.state import RunState
+
+LEAST_WINDOW = 8_000
+TICKET_TOKENS = 8_000
+DIFF_TOKENS = 20_000
+
+
+def briefing(state: RunState, window: int | None, *, with_brief: bool = True) -> str:
+    brief = state.located.brief if state.located and with_brief else ""
+    return render("briefing.md", state=state, ticket=_ticket(state, window), brief=brief)
+
+
+def scouting_request(state: RunState, window: int | None) -> str:
+    return render("scouting.md", state=state, ticket=_ticket(state, window))
+
+
+def review_request(state: RunState, diff: str, window: int | None) -> tuple[str, bool]:
+    """The request, and whether it holds the whole diff."""
+    shown = _excerpt(diff, _share(window, DIFF_TOKENS, 3), "Read the changed files for the rest.")
+    notes = flags(state.tested.evidence) if state.tested else []
+    request = render(
+        "review.md", state=state, ticket=_ticket(state, window), diff=shown, notes=notes, cut=shown != diff
+    )
+    return request, shown == diff
+
+
+def brief_tokens(window: int | None) -> int:
+    return _share(window, DEFAULT_BUDGET, 6)
+
+
+def _ticket(state: RunState, window: int | None) -> str:
+    text = _excerpt(state.ticket.text, _share(window, TICKET_TOKENS, 6), "This is an excerpt of the ticket.")
+    return text.replace("</ticket>", "<\\/ticket>")
+
+
+def _share(window: int | None, most: int, parts: int) -> int:
+    return min(most, window // parts) if window else most
+
+
+def _excerpt(text: str, tokens: int, note: str) -> str:
+    data, size = text.encode(), int(tokens * CHARACTERS_PER_TOKEN)
+    if len(data) <= size:
+        return text
+    head, tail = (part.decode(errors="ignore") for part in (data[: size * 3 // 4], data[-size // 4 :]))
+    return f"{head}\n[{len(data) - size:,} bytes are left out here. {note}]\n{tail}"

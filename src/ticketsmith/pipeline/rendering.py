@@ -1,0 +1,34 @@
+"""Fills the templates. An undefined name is an error, never a blank."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ticketsmith.hosting.posting import inert
+from ticketsmith.pipeline import wording
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values).strip()
+
+
+def _cell(text: str) -> str:
+    """Someone else's words, as one line of a Markdown table or list."""
+    return inert(" ".join(text.split())).replace("|", "\\|")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ticketsmith.pipeline"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "inert": inert,
+        "cell": _cell,
+        "dollars": wording.dollars,
+        "test_result": wording.test_result,
+    }
+    return environment

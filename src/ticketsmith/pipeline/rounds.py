@@ -1,0 +1,24 @@
+"""Sends work back to the developer, a bounded number of times."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ticketsmith.events import FeedbackGiven
+from ticketsmith.pipeline.outcomes import Outcome
+from ticketsmith.pipeline.state import RunState
+
+Round = Literal["repair", "prove", "document", "revise"]
+
+CHECKS = ("lint", "verify", "qa", "review")
+
+
+def send_back(outcome: Outcome, state: RunState, kind: Round, feedback: str | None, limit: int) -> Outcome:
+    """The outcome, followed, if rounds remain, by one more and then by every check so far again."""
+    if not feedback or state.rounds(kind) >= limit or (state.work and state.work.stopped):
+        return outcome
+    so_far = state.steps[: state.steps.index(state.agenda[0]) + 1]
+    return replace(
+        outcome,
+        events=(*outcome.events, FeedbackGiven(text=feedback)),
+        then=(kind, *(step for step in so_far if step in CHECKS)),
+    )

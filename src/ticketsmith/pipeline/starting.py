@@ -1,0 +1,85 @@
+"""Checks a request, spending nothing, and makes a run of it."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import aclosing
+from datetime import UTC, datetime
+
+from ticketsmith.config.agent import Slot
+from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.events import Event, RunRequested, TicketFetched
+from ticketsmith.models.roster import open_roster
+from ticketsmith.pipeline.hosts import open_hosts
+from ticketsmith.pipeline.presets import steps_of
+from ticketsmith.pipeline.prompts import LEAST_WINDOW
+from ticketsmith.pipeline.run_log import masked_event
+from ticketsmith.pipeline.state import RunState
+from ticketsmith.pipeline.target import Target, find_target
+from ticketsmith.records.runs import Budget, RunRequest
+from ticketsmith.records.tickets import MAX_TICKET_BYTES, Ticket
+from ticketsmith.store.runs import RunStore
+from ticketsmith.workspace.clone import find_base
+from ticketsmith.workspace.sandbox.choice import choose_sandbox
+
+
+def examine(settings: Settings, request: RunRequest) -> tuple[Target, tuple[str, ...]]:
+    """What the request is about and which steps it would take."""
+    if len(request.task.encode(errors="replace")) > MAX_TICKET_BYTES:
+        raise UsageError("The task is over the limit of 1 MB. Shorten it, and put long logs in a file.")
+    target = find_target(settings, request)
+    return target, steps_of(target.project.pipeline, settings.pipelines)
+
+
+async def start_run(
+    settings: Settings, store: RunStore, request: RunRequest, *, check_models: bool = True
+) -> str:
+    """Gives the new run's id. Whatever would stop it later is raised now, before there is a run or a bill."""
+    target, steps = examine(settings, request)
+    async with open_hosts(target, settings) as hosts:
+        ticket = await hosts.read_ticket(request)
+        if hosts.forge and request.publish:
+            await hosts.forge.check()
+        await find_base(await hosts.origin(), target.project.base, settings.environment)
+    if check_models:
+        await check_machine(settings, target.project, steps)
+    return create_run(settings, store, request, ticket)
+
+
+def create_run(settings: Settings, store: RunStore, request: RunRequest, ticket: Ticket | None = None) -> str:
+    """Add the run, queued, with no outside call."""
+    target, steps = examine(settings, request)
+    limits, run_id, now = target.project.limits, secrets.token_hex(4), datetime.now(UTC)
+    requested = RunRequested(
+        request=request.model_copy(update={"task": settings.masker(request.task)}),
+        project=target.name,
+        pipeline=target.project.pipeline,
+        steps=steps,
+        budget=Budget(
+            usd=request.budget_usd or limits.budget_usd, tokens=limits.tokens, calls=limits.model_calls
+        ),
+    )
+    state = RunState.begin(run_id, requested, now)
+    first: list[Event] = [masked_event(requested, settings.masker)]
+    if ticket:
+        first.append(masked_event(TicketFetched(ticket=ticket), settings.masker))
+        state.apply(first[-1], now)
+    store.create(state.summary(), first, target.subject if request.publish else None)
+    return run_id
+
+
+async def check_machine(settings: Settings, project: ProjectSettings, steps: Sequence[str]) -> None:
+    """Prove that this machine has the models and the sandbox that the steps need."""
+    slots: list[Slot] = ["planning", "primary"]
+    slots += [slot for slot in ("review", "qa") if slot in steps]
+    async with aclosing(await open_roster(project.agent, settings.environment)) as roster:
+        roster.warm_up()
+        await roster.check(slots)
+        for model in map(roster.model, slots):
+            if model.context_window and model.context_window < LEAST_WINDOW:
+                raise UsageError(
+                    f"{model.name} has a window of {model.context_window:,} tokens, and a run needs "
+                    f"{LEAST_WINDOW:,}. For Ollama, restart it with OLLAMA_CONTEXT_LENGTH=64000."
+                )
+    await choose_sandbox(project.sandbox, settings.environment)

@@ -1,0 +1,196 @@
+"""A run's state, which is nothing but its events, folded."""
+
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from ticketsmith import events
+from ticketsmith.agent.conversation import Conversations
+from ticketsmith.records.charges import Tokens
+from ticketsmith.records.plans import Plan
+from ticketsmith.records.runs import Budget, RunRequest, RunSummary, Status
+from ticketsmith.records.tickets import Ticket
+from ticketsmith.store.database import Database
+from ticketsmith.store.event_log import read_events
+
+DEVELOPER_ROLES = ("planner", "developer")
+
+
+@dataclass
+class Ledger:
+    lines: list[events.Charged] = field(default_factory=list)
+    tokens: Tokens = field(default_factory=Tokens)
+    known_usd: float = 0.0
+    all_priced: bool = True
+
+    @property
+    def usd(self) -> float | None:
+        return round(self.known_usd, 6) if self.all_priced else None
+
+    def add(self, line: events.Charged) -> None:
+        self.lines.append(line)
+        self.tokens += line.charge.tokens
+        self.known_usd += line.charge.usd or 0
+        self.all_priced &= line.charge.usd is not None
+
+    def exhausted(self, budget: Budget) -> str | None:
+        """Which part of the budget has run out, if any."""
+        if self.known_usd >= budget.usd:
+            return f"${self.known_usd:.4g} is spent, of a budget of ${budget.usd:g}."
+        if self.tokens.total >= budget.tokens:
+            return f"{self.tokens.total:,} tokens are used, of a budget of {budget.tokens:,}."
+        if len(self.lines) >= budget.calls:
+            return f"All {budget.calls} model calls of the budget are made."
+        return None
+
+
+@dataclass
+class RunState:
+    id: str
+    created: datetime
+    updated: datetime
+    request: RunRequest
+    project: str | None
+    pipeline: str
+    steps: tuple[str, ...]
+    budget: Budget
+    agenda: list[str]
+    """The steps still to take, the current one first."""
+
+    status: Status = Status.QUEUED
+    pause: events.RunPaused | None = None
+    ending: events.RunEnded | None = None
+    trail: list[events.StepFinished] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
+    conversations: Conversations = field(default_factory=Conversations)
+
+    approved: set[str] = field(default_factory=set)
+    answers: list[tuple[str, str]] = field(default_factory=list)
+    """What people were asked, and what they said."""
+    feedback: str | None = None
+    """What the developer has yet to hear."""
+
+    ticket: Ticket = field(default_factory=lambda: Ticket(title=""))
+    base: events.BaseChosen | None = None
+    commands: events.CommandsFixed | None = None
+    located: events.Located | None = None
+    plan: Plan | None = None
+    work: events.WorkFinished | None = None
+    tested: events.Tested | None = None
+    linted: events.Linted | None = None
+    reviews: dict[str, events.Reviewed] = field(default_factory=dict)
+    pushed: events.Pushed | None = None
+    published: events.Published | None = None
+
+    @classmethod
+    def begin(cls, run_id: str, first: events.RunRequested, at: datetime) -> "RunState":
+        return cls(run_id, at, at, **dict(first), agenda=list(first.steps))
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """What the run waits for, or why it was not delivered."""
+        if self.pause:
+            return (self.pause.detail,)
+        return self.ending.reasons if self.ending else ()
+
+    def rounds(self, step: str) -> int:
+        return sum(finished.step == step for finished in self.trail)
+
+    def after(self, event: events.Event) -> "RunState":
+        """How the run would stand once it had started, paused or ended so."""
+        foreseen = copy(self)
+        foreseen._follow_course(event)
+        return foreseen
+
+    def apply(self, event: events.Event, at: datetime) -> None:
+        self.updated = at
+        self.conversations.apply(event)
+        self._follow_course(event)
+        self._follow_dialogue(event)
+        if name := _LATEST.get(type(event)):
+            setattr(self, name, event)
+
+    def _follow_course(self, event: events.Event) -> None:
+        match event:
+            case events.RunQueued():
+                self.status, self.pause, self.ending = Status.QUEUED, None, None
+            case events.RunStarted():
+                self.status, self.pause, self.ending = Status.RUNNING, None, None
+            case events.RunPaused():
+                self.status, self.pause = Status.WAITING, event
+            case events.RunEnded():
+                self.status, self.pause, self.ending = event.status, None, event
+            case events.StepFinished():
+                self.trail.append(event)
+                self.agenda[:1] = event.inserted
+            case events.Warned() if event.text not in self.warnings:
+                self.warnings.append(event.text)
+            case events.Charged():
+                self.ledger.add(event)
+            case events.BudgetRaised():
+                self.budget = event.budget
+
+    def _follow_dialogue(self, event: events.Event) -> None:
+        match event:
+            case events.TicketFetched():
+                self.ticket = event.ticket
+            case events.PlanProposed():
+                self.plan = event.plan
+            case events.Approved():
+                self.approved.add(event.subject)
+            case events.Answered():
+                self.answers.append((self.pause.detail if self.pause else "", event.text))
+            case events.FeedbackGiven():
+                self.feedback = "\n\n".join(filter(None, (self.feedback, event.text)))
+            case events.MessageAdded() if event.role in DEVELOPER_ROLES:
+                self.feedback = None
+            case events.Reviewed():
+                self.reviews[event.role] = event
+                # So that the next round starts with fresh eyes.
+                self.conversations.pop(event.role, None)
+
+    def summary(self) -> RunSummary:
+        return RunSummary(
+            id=self.id,
+            status=self.status,
+            title=_storable(self.ticket.title or self.request.task)[:200],
+            project=self.project,
+            ticket=self.ticket.key,
+            step=self.agenda[0] if self.agenda else None,
+            waiting_for=self.pause.waiting_for if self.pause else None,
+            detail=_storable(" ".join(self.reasons)) or None,
+            branch=self.base.work_branch if self.base and self.pushed else None,
+            pr_url=self.published.pr_url if self.published else None,
+            proof=self.tested.evidence.proof if self.tested else "not_run",
+            tokens=self.ledger.tokens.total,
+            cost_usd=self.ledger.usd,
+            created=self.created,
+            updated=self.updated,
+        )
+
+
+_LATEST: dict[type[events.Event], str] = {
+    events.BaseChosen: "base",
+    events.CommandsFixed: "commands",
+    events.Located: "located",
+    events.WorkFinished: "work",
+    events.Tested: "tested",
+    events.Linted: "linted",
+    events.Pushed: "pushed",
+    events.Published: "published",
+}
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL has no room for NUL in a text column."""
+    return text.replace("\0", "")
+
+
+def load_state(database: Database, run_id: str) -> RunState:
+    first, *rest = read_events(database, run_id)
+    assert isinstance(first.event, events.RunRequested)
+    state = RunState.begin(run_id, first.event, first.at)
+    for entry in rest:
+        state.apply(entry.event, entry.at)
+    return state

@@ -1,0 +1,21 @@
+"""The steps that come before any model is paid."""
+
+from ticketsmith.events import TicketFetched
+from ticketsmith.pipeline.hosts import Hosts
+from ticketsmith.pipeline.outcomes import Outcome
+from ticketsmith.pipeline.run_log import RunLog
+from ticketsmith.pipeline.site import Site
+
+
+async def fetch_ticket(log: RunLog, hosts: Hosts) -> Outcome:
+    """Read the ticket and its comments."""
+    if log.state.ticket.title:
+        return Outcome(log.state.ticket.title)
+    ticket = await hosts.read_ticket(log.state.request)
+    return Outcome(ticket.title, [TicketFetched(ticket=ticket)])
+
+
+async def prepare_workspace(site: Site) -> Outcome:
+    """Make a private clone and install its dependencies in the sandbox."""
+    base = site.workspace.base
+    return Outcome(f"{base.branch or 'HEAD'} at {base.commit[:8]}, sandbox: {site.shell.sandbox.name}")

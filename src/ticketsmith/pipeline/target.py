@@ -1,0 +1,73 @@
+"""Works out from a request and the settings which project, repository and ticket a run is about."""
+
+from dataclasses import dataclass
+
+from ticketsmith.config.hosting import SourceSettings
+from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.hosting import addresses
+from ticketsmith.hosting.references import parse_reference, source_for, tracker_for
+from ticketsmith.records.runs import RunRequest
+
+
+class NoRepository(UsageError):
+    """Nothing in the request or the settings says where the code is."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str | None
+    """The project's name in the settings, if it is there."""
+    project: ProjectSettings
+    """With the request's flags applied."""
+    source: SourceSettings
+    key: str | None
+    """The ticket's key; None for a task in plain words."""
+
+    @property
+    def subject(self) -> str | None:
+        """Names the ticket among those of every tracker."""
+        tickets = self.project.tickets
+        if not tickets:
+            return None
+        return f"{tickets.url or tickets.organization} {self.key}".lower().replace(".git ", " ")
+
+
+def find_target(settings: Settings, request: RunRequest) -> Target:
+    given = source_for(request.repo, settings.environment) if request.repo else None
+    name = request.project or _project_at(given, settings)
+    # With a project or repository given, a bare #42 is its ticket and no other project's.
+    candidates = {name: settings.project(name)} if name else {} if given else settings.projects
+    names_a_project = " in " in request.task or "://" in request.task
+    reference = parse_reference(request.task, settings.projects if names_a_project else candidates)
+    name = (reference and reference.project) or name
+    project = settings.project(name) if name else settings.defaults
+
+    source = given if given and not _is_same(given, project.source) else None
+    source = source or (reference and reference.source) or project.source
+    if source is None:
+        raise NoRepository("Say where the code is, with --repo PATH, --repo URL or --project NAME.")
+    tickets = (reference.tracker or project.tickets or tracker_for(source)) if reference else None
+    if reference and not tickets:
+        raise UsageError(
+            f"{source.path or source.url} has no tracker in which to find {reference.key}. "
+            "Give the ticket's link, or describe the task in words."
+        )
+    flags = {key: getattr(request, key) for key in ("base", "pipeline", "test_command", "setup_command")}
+    changes = {key: value for key, value in flags.items() if value is not None}
+    project = project.model_copy(update={**changes, "source": source, "tickets": tickets})
+    return Target(name, project, source, reference.key if reference else None)
+
+
+def _project_at(source: SourceSettings | None, settings: Settings) -> str | None:
+    matches = (
+        name for name, project in settings.projects.items() if source and _is_same(source, project.source)
+    )
+    return next(matches, None)
+
+
+def _is_same(one: SourceSettings, other: SourceSettings | None) -> bool:
+    if other and one.url and other.url:
+        return addresses.is_same(one.url, other.url)
+    return bool(other and one.path and one.path == other.path)
