@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx2
@@ -142,6 +143,7 @@ class Repo:
         self.url = f"{server.url}/owner/{name}"
         self.clone_url = f"{self.url}.git"
         self.folder = server.home / "clones" / name
+        self.tokens = server.tokens
         self.variables = {"GITEA_TOKEN": server.token}
         self.source = self.tickets = {"type": "gitea", "url": self.url}
 
@@ -215,6 +217,12 @@ class Repo:
         config = {"url": url, "content_type": "json", "secret": secret}
         events = ["issues", "issue_label", "issue_comment", "pull_request", "pull_request_review", "status"]
         self.api("POST", "/hooks", {"type": "gitea", "active": True, "events": events, "config": config})
+
+    def key(self, number):
+        return f"#{number}"
+
+    def now(self):
+        return datetime.now(UTC).replace(microsecond=0)
 
     def pass_time(self):
         """Gitea keeps whole seconds."""

@@ -1,0 +1,142 @@
+"""Checks HTTP traffic against a vendor's OpenAPI (or Swagger) description."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from jsonschema import Draft4Validator, validators
+
+from tests.support.programs import missing
+
+FOLDER = Path(os.environ.get("SMITH_TEST_DESCRIPTIONS") or Path.home() / ".cache" / "ticketsmith-tests")
+PLACEHOLDERS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
+
+
+def require_description(name):
+    if not (FOLDER / name).exists():
+        missing(f"{name} is not installed; run tests/support/hosts/install-descriptions.sh")
+    return FOLDER / name
+
+
+@cache
+def descriptions(pattern):
+    """Those that are installed. Without any, a stand-in still works, unchecked."""
+    return [Description(json.loads(path.read_bytes())) for path in sorted(FOLDER.glob(pattern))]
+
+
+def _or_null(keyword):
+    def check(validator, expected, value, schema):
+        if value is not None or not schema.get("nullable"):
+            yield from Draft4Validator.VALIDATORS[keyword](validator, expected, value, schema)
+
+    return check
+
+
+# Vendors write oneOf for choices that overlap, so it is read as anyOf.
+Validator = validators.extend(
+    Draft4Validator,
+    {name: _or_null(name) for name in ("type", "enum", "allOf", "anyOf")} | {"oneOf": _or_null("anyOf")},
+)
+
+
+class Description:
+    def __init__(self, document):
+        self.document = document
+        self._validator = Validator(document)
+        paths = document.get("paths", {}) | document.get("x-ms-paths", {})
+        # A literal segment wins over a parameter.
+        self._paths = sorted(paths.items(), key=lambda entry: entry[0].count("{"))
+
+    def operation(self, method, path):
+        for template, item in self._paths:
+            if method.lower() in item and _pattern(template).fullmatch(path):
+                return item[method.lower()]
+        return None
+
+    def request_faults(self, operation, query, body):
+        parameters = [self.resolved(parameter) for parameter in operation.get("parameters", ())]
+        known = {each["name"]: each for each in parameters if each["in"] == "query"}
+        faults = [f"unknown parameter {name}" for name in query if name not in known]
+        faults += [f"no parameter {name}" for name, each in known.items() if each.get("required") and name not in query]
+        for name in query.keys() & known.keys():
+            choices = self.resolved(known[name].get("schema", known[name])).get("enum")
+            if choices and query[name] not in choices:
+                faults.append(f"{name} cannot be {query[name]}")
+        schema = _json_schema(operation.get("requestBody", {})) or next(
+            (each["schema"] for each in parameters if each["in"] == "body"), None
+        )
+        # Azure describes a JSON Patch, which is a list, as an object.
+        if body is not None and schema and "JsonPatchDocument" not in str(schema):
+            faults += self.faults(schema, body)
+        return faults
+
+    def response_schema(self, operation, status):
+        described = operation["responses"].get(str(status))
+        return described and (_json_schema(self.resolved(described)) or described.get("schema") or {})
+
+    def faults(self, schema, value):
+        invalid = self._validator.evolve(schema=schema).iter_errors(value)
+        return [f"{list(error.path)}: {error.message[:200]}" for error in invalid] + self._unknown(schema, value)
+
+    def completed(self, schema, value=...):
+        """The value with a placeholder for each required field that no test cares about."""
+        schema = self._merged(schema, value)
+        if value is ...:
+            if schema.get("nullable"):
+                return None
+            if "enum" in schema or schema.get("type") in PLACEHOLDERS:
+                return schema["enum"][0] if "enum" in schema else PLACEHOLDERS[schema["type"]]
+            value = {}
+        if isinstance(value, list):
+            return [self.completed(schema.get("items", {}), item) for item in value]
+        if isinstance(value, dict):
+            fields = dict.fromkeys(schema.get("required", ()), ...) | value
+            return {name: self.completed(schema["properties"].get(name, {}), given) for name, given in fields.items()}
+        return value
+
+    def resolved(self, part):
+        while "$ref" in part:
+            steps, part = part["$ref"].split("/")[1:], self.document
+            for step in steps:
+                part = part[step]
+        return part
+
+    def _merged(self, schema, value):
+        schema = {"properties": {}, **self.resolved(schema)}
+        parts = list(schema.get("allOf", ()))
+        if choices := schema.get("oneOf") or schema.get("anyOf"):
+            parts.append(min(choices, key=lambda choice: self._misfit(choice, value)))
+        for part in (self._merged(part, value) for part in parts):
+            required = [*part.get("required", ()), *schema.get("required", ())]
+            schema = part | schema | {"properties": part["properties"] | schema["properties"], "required": required}
+        return schema
+
+    def _misfit(self, schema, value):
+        kind = self.resolved(schema).get("type")
+        is_wrong_type = bool(kind) and value is not ... and not self._validator.is_type(value, kind)
+        return is_wrong_type, len(self._unknown(schema, value))
+
+    def _unknown(self, schema, value):
+        """Descriptions allow any further field, but a stand-in that makes one up proves nothing."""
+        if isinstance(value, list):
+            items = self._merged(schema, value).get("items", {})
+            return [fault for item in value for fault in self._unknown(items, item)]
+        if not isinstance(value, dict):
+            return []
+        schema = self._merged(schema, value)
+        known = schema["properties"]
+        is_open = not known or schema.get("additionalProperties") or "keys" in known
+        faults = [] if is_open else [f"unknown field {name}" for name in value if name not in known]
+        return faults + [fault for name in value.keys() & known.keys() for fault in self._unknown(known[name], value[name])]
+
+
+def _json_schema(part):
+    return part.get("content", {}).get("application/json", {}).get("schema")
+
+
+@cache
+def _pattern(template):
+    path = re.escape(template.partition("?")[0]).replace(r"/\{team\}", "(?:/[^/]+)?")
+    return re.compile(re.sub(r"\\\{.*?\\\}", "[^/]+", path), re.IGNORECASE)
