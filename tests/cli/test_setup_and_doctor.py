@@ -140,18 +140,24 @@ def test_setup_with_bad_input_writes_nothing(smith, home, arguments, expected):
     assert expected in done.stderr
 
 
+def test_a_new_servers_key_is_not_stored_where_the_old_server_would_get_it(smith, home, server):
+    (home / ".env").write_text("SMITH_PROVIDER=openai\n")
+    done = smith("setup", "--base-url", server.url, "--model", "m", "--key-stdin", stdin=KEY)
+    assert (done.returncode, (home / ".env").read_text()) == (2, "SMITH_PROVIDER=openai\n")
+
+
 def test_doctor_reports_every_failure_with_its_remedy(smith, home, server, tmp_path):
     make_repo(tmp_path / "good", {"a.py": ""})
     sources = "".join(
         f"  {name}: {{source: {{type: local, path: ../{name}}}}}\n" for name in ("good", "gone")
     )
-    (home / "smith.yml").write_text(f"sandbox: none\nprojects:\n{sources}")
+    (home / "smith.yml").write_text(f"sandbox: none\npipeline: fix-bugg\nprojects:\n{sources}")
     (home / ".env").write_text(f"SMITH_API_KEY={KEY}\n")
     (home / ".env").chmod(0o644)
     server.pages["/v1/models"] = fail(401, f"{KEY} is wrong")
     done = smith("doctor", SMITH_BASE_URL=server.url, SMITH_MODEL="m")
     failed = [line for line in done.stdout.splitlines() if line.startswith("failed")]
-    assert (done.returncode, [line.split()[1] for line in failed]) == (1, ["model", "gone"])
+    assert (done.returncode, [line.split()[1] for line in failed]) == (1, ["model", "gone", "pipeline"])
     assert "SMITH_API_KEY" in failed[0]
     assert "chmod 600" in done.stdout
     assert "warning sandbox" in done.stdout

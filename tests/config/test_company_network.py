@@ -8,6 +8,7 @@ import pytest
 from tests.support.company_network import CompanyNetwork
 from tests.support.gitea import gitea  # noqa: F401
 from tests.support.model_server import ModelServer, say
+from tests.support.workspaces import open_workspace
 from ticketsmith.config.agent import AgentSettings
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.hosting import TrackerSettings
@@ -18,6 +19,7 @@ from ticketsmith.models.roster import open_roster
 from ticketsmith.records.messages import Prompt, UserMessage
 from ticketsmith.workspace.clone import Workspace, find_base
 from ticketsmith.workspace.origin import Origin
+from ticketsmith.workspace.shell import Access
 
 
 @pytest.fixture
@@ -80,3 +82,9 @@ async def test_clones_honour_the_proxy_and_the_ca(network, environments, repo, t
     assert (workspace.root / "cart.py").read_text() == "total = 1\n"
     with pytest.raises(SmithError, match=r"(?i)certificate"):
         await find_base(origin, None, doubting)
+
+
+async def test_a_sandboxed_set_up_command_honours_the_proxy_and_the_ca(network, environments, repo, tmp_path):
+    _, shell = await open_workspace(tmp_path / "work", {"a.py": ""}, environment=environments()[0])
+    command = f"git ls-remote {network.publish('git', repo.clone_url)}"
+    assert "refs/heads/main" in (await shell.run(command, timeout=60, access=Access.SETUP)).output

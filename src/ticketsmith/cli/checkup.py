@@ -4,7 +4,7 @@ import asyncio
 import re
 import shutil
 import subprocess
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
@@ -16,11 +16,12 @@ from ticketsmith.config.loading import ENV_NAME
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.sandbox import SandboxSettings
 from ticketsmith.config.settings import Settings
-from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.errors import SmithError
 from ticketsmith.hosting.references import tracker_for
 from ticketsmith.hosting.services import open_forge, open_tracker
 from ticketsmith.models.model import Model
 from ticketsmith.models.roster import Roster, open_roster
+from ticketsmith.pipeline.presets import steps_of
 from ticketsmith.workspace.clone import find_base
 from ticketsmith.workspace.origin import Origin
 from ticketsmith.workspace.sandbox.choice import choose_sandbox
@@ -55,6 +56,7 @@ async def check_everything(settings: Settings) -> list[Check]:
             *(_check_sandbox(name, sandbox, environment) for name, sandbox in sandboxes.items()),
         )
         checks += [check for group in groups for check in group]
+    checks += _check_pipelines(settings)
     return [replace(check, detail=settings.masker(check.detail)) for check in checks]
 
 
@@ -83,6 +85,15 @@ def _check_key_files(settings: Settings) -> list[Check]:
         for file in (folder / ENV_NAME for folder in folders)
         if file.is_file() and file.stat().st_mode & 0o044
     ]
+
+
+def _check_pipelines(settings: Settings) -> Iterator[Check]:
+    chosen = [project.pipeline for project in (settings.defaults, *settings.projects.values())]
+    for pipeline in dict.fromkeys([*chosen, *settings.pipelines]):
+        try:
+            steps_of(pipeline, settings.pipelines)
+        except SmithError as error:
+            yield Check("pipeline", "failed", str(error))
 
 
 async def _network(environment: Environment) -> str:

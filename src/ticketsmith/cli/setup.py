@@ -3,10 +3,11 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from getpass import getpass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -25,6 +26,7 @@ from ticketsmith.hosting.references import source_for
 from ticketsmith.models.choices import SHARED_KEY
 
 Text = str | None
+T = TypeVar("T")
 
 
 def setup(
@@ -55,9 +57,9 @@ def setup(
     asks_all = not (wants_model or repo)
     if wants_model or asks_all:
         _add_model(draft, provider, model, base_url, key_stdin)
-    if asks_all:
-        repo = _ask("A project's folder or address (Enter to skip)", default="")
     added = _add_project(draft, repo, project, token_stdin) if repo else None
+    if asks_all:
+        added = _until_right(lambda: _offer_project(draft))
     draft.save()
     _report(draft, added, as_json)
 
@@ -104,20 +106,26 @@ def _add_model(draft: Draft, provider: Text, model: Text, base_url: Text, key_st
     if provider == "compatible":
         base_url = base_url or _ask("The server's address", current.base_url, option="--base-url")
         model = model or _ask("The model's name", current.model, option="--model")
-    wanted = _agent(provider, model, base_url).model_dump(
-        include={"type", "model", "base_url"}, exclude_none=True
-    )
-    written = Document(str(draft.path)).read(draft.text).get("agent") or {}
-    is_new_server = "type" not in written and written.keys() & {"model", "models", "base_url"}
-    if is_new_server or any(key in written and getattr(current, key) != wanted[key] for key in wanted):
-        advice = f"{draft.path} already chooses a model. To switch, edit or remove its agent section."
-        if base_url:  # Its key would go to the server that the file names.
+    if not _choose(draft, _agent(provider, model, base_url)):
+        advice = f"{draft.path} or a SMITH_ variable already chooses a model. To switch, edit or remove that."
+        if base_url:  # This server's key would be sent to the other one.
             raise UsageError(advice)
         draft.notes.append(advice)
-    elif missing := {key: value for key, value in wanted.items() if key not in written}:
-        draft.add("agent", missing)
     if provider != "ollama":
         _add_secret(draft, PROVIDERS[provider].key_variable or SHARED_KEY, key_stdin)
+
+
+def _choose(draft: Draft, agent: AgentSettings) -> bool:
+    """Write the choice of model, unless that would overrule or muddle an earlier one."""
+    current = draft.settings().defaults.agent
+    wanted = agent.model_dump(include={"type", "model", "base_url"}, exclude_none=True)
+    is_implied = not current.type and (current.model or current.models or current.base_url)
+    if is_implied or any(getattr(current, key) not in (None, value) for key, value in wanted.items()):
+        return False
+    written = Document(str(draft.path)).read(draft.text).get("agent") or {}
+    if missing := {key: value for key, value in wanted.items() if key not in written}:
+        draft.add("agent", missing)
+    return True
 
 
 def _provider(typed: Text, current: AgentSettings, environment: Environment) -> str:
@@ -130,11 +138,7 @@ def _provider(typed: Text, current: AgentSettings, environment: Environment) -> 
     if not sys.stdin.isatty():
         raise UsageError("There is no terminal to ask in. Add --provider NAME.")
     stderr.print(f"Model providers: {', '.join(PROVIDERS)}")
-    while True:
-        try:
-            return str(_agent(_ask("Which one", likeliest)).type)
-        except UsageError as error:
-            stderr.print(str(error))
+    return str(_until_right(lambda: _agent(_ask("Which one", likeliest))).type)
 
 
 def _agent(provider: str, model: Text = None, base_url: Text = None) -> AgentSettings:
@@ -145,8 +149,15 @@ def _agent(provider: str, model: Text = None, base_url: Text = None) -> AgentSet
         raise UsageError(problem[0].upper() + problem[1:]) from None
 
 
+def _offer_project(draft: Draft) -> Text:
+    repo = _ask("A project's folder or address (Enter to skip)", default="")
+    return _add_project(draft, repo, None, token_stdin=False) if repo else None
+
+
 def _add_project(draft: Draft, repo: str, name: Text, token_stdin: bool) -> str:
-    source = _source(repo, draft)
+    source = source_for(repo, draft.environment)
+    if source.path and not Path(source.path).is_dir():
+        raise UsageError(f"There is no folder {source.path}. Give a folder, or an address with https://.")
     location = source.path or str(source.url)
     name = name or _ask("Its name", re.sub(r"\s+", "-", Path(location).name.removesuffix(".git")))
     projects = draft.settings().projects
@@ -163,16 +174,6 @@ def _add_project(draft: Draft, repo: str, name: Text, token_stdin: bool) -> str:
     elif token_stdin:
         raise UsageError(f"{location} is on no forge that takes a token. Leave out --token-stdin.")
     return name
-
-
-def _source(repo: str, draft: Draft) -> SourceSettings:
-    try:
-        source = source_for(repo, draft.environment)
-    except SmithError as error:
-        raise UsageError(f"{error} Nothing was saved.") from error
-    if source.path and not Path(source.path).is_dir():
-        raise UsageError(f"There is no folder {source.path}. Give a folder, or an address with https://.")
-    return source
 
 
 def _with_own_token(source: SourceSettings, name: str, others: list[SourceSettings]) -> SourceSettings:
@@ -199,6 +200,15 @@ def _add_secret(draft: Draft, variable: str, from_stdin: bool) -> None:
         draft.keys[variable] = value
     elif not is_set and variable != SHARED_KEY:
         draft.notes.append(f"{variable} is not set yet. Export it, or add it to {draft.home / ENV_NAME}.")
+
+
+def _until_right(question: Callable[[], T]) -> T:
+    """Ask again after a slip, so that the earlier answers are not lost."""
+    while True:
+        try:
+            return question()
+        except SmithError as error:
+            stderr.print(str(error), soft_wrap=True)
 
 
 def _ask(question: str, default: Text, option: str = "") -> str:

@@ -32,9 +32,15 @@ def system_certificates() -> list[str]:
     return _blocks(next(path for path in map(Path, candidates) if path.is_file()).read_bytes())
 
 
-@cache
 def bundle_file(certificates: str) -> Path:
     """A file that lasts as long as this process, for programs that take one file in place of the system's."""
+    if not _written(certificates).exists():  # A worker can outlive the system's sweep of temporary files.
+        _written.cache_clear()
+    return _written(certificates)
+
+
+@cache
+def _written(certificates: str) -> Path:
     with tempfile.NamedTemporaryFile("w", prefix="smith-ca-", suffix=".pem", delete=False) as file:
         file.write(certificates)
     path = Path(file.name)
