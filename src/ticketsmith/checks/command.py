@@ -14,9 +14,9 @@ from ticketsmith.checks.runners.runner import Call, Runner, unquoted
 WORD = re.compile(r"""(?:[^\s'"\\&|;<>()`#]|(?<=\S)#|\\.|'[^']*'|"(?:\\.|[^"\\])*")+|&&|\S|\n""")
 OPERATORS = frozenset("&|;<>()`#'\"\\\n")
 LAUNCHER = re.compile(
-    r"""(?x) \w+=.* | -.* | \d+[smh]? | run | exec | (.*/)? ( env | time | timeout | nice | xvfb-run | python[\d.]*
-    | pypy3? | uvx? | poetry | pipenv | pdm | hatch | coverage | node | npx | pnpm | yarn | cross-env | c8 | nyc
-    | bundle | sh | bash )"""
+    r"""(?x) \w+=.* | -.* | \d+[smh]? | run | exec | (.*/)? ( env | time | timeout | nice | xvfb-run
+    | python[\d.]* | pypy3? | uvx? | poetry | pipenv | pdm | hatch | coverage
+    | node | npx | pnpm | yarn | cross-env | c8 | nyc | bundle | sh | bash )"""
 )
 PACKAGE_SCRIPT = re.compile(
     r"(?:npm|pnpm|yarn)(?: -s| --silent)?(?: run(?:-script)?)? ([\w:.-]+)(?: --(?= ))?( [^&]*)?"
@@ -38,7 +38,7 @@ class TestCommand:
 
     @classmethod
     def parse(cls, text: str, package_json: bytes | None = None) -> Self:
-        """`npm test` is read through the base commit's package.json, so that editing that file changes nothing."""
+        """`npm test` is read through the base's package.json, so that editing the script changes nothing."""
         steps = _steps(_expand_script(text.strip().removesuffix("2>&1").strip(), package_json))
         if not steps or any(map(_recognise, steps[:-1])) or not (found := _recognise(steps[-1])):
             return cls(text)

@@ -62,7 +62,7 @@ def names_test(ticket_text: str, case: Case) -> bool:
 
 
 def lost_tests(base: Report, now: Report) -> list[str]:
-    """Tests that ran on base and no longer do. Deleting a failing test hides as much as deleting a sound one."""
+    """Tests that ran on base and no longer do, whether they passed or failed there."""
     if now.unnamed.passed or base.unnamed.passed:
         # Failures may be subtests, so all that is known is that they stand for at least one test.
         fewer = base.counts.passed + min(base.counts.failed, 1) - now.counts.passed - now.counts.failed

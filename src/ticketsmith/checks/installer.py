@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ticketsmith.errors import SmithError
 from ticketsmith.languages.toolchains.toolchain import Toolchain
+from ticketsmith.workspace.clone import Workspace
 from ticketsmith.workspace.shell import Access, Completed, Shell
 
-TIME_LIMIT = 1800
+TIME_LIMIT, QUICK = 1800, 120
 PYTHON_TOOLS = ("uv", "poetry", "pipenv")
 ENSURE_PIP = (
     '[ -x "$VIRTUAL_ENV/bin/pip3" ] || python -m ensurepip --default-pip >/dev/null || uv pip install pip'
@@ -18,42 +19,55 @@ TELLING = re.compile(r"(?i)error|fatal|fail|not found|no such|cannot|could not|u
 
 
 class Installer:
-    def __init__(self, shell: Shell, folder: str) -> None:
-        self.shell = shell
-        self.project = shell.root / folder
+    def __init__(
+        self,
+        workspace: Workspace,
+        shell: Shell,
+        folder: str,
+        toolchains: Sequence[Toolchain],
+        *,
+        is_lenient: bool,
+    ) -> None:
+        """Lenient when the test command was given: it may need nothing that we fail to install."""
+        self.workspace, self.shell = workspace, shell
         self.has_installed = False
-        self._tools = shell.scratch / "tools"
-        shell.variables["SMITH_TOOLS"] = str(self._tools)
-        self.put_on_path(self._tools / "bin")
-
-    def configure(self, toolchain: Toolchain) -> None:
-        self.shell.variables |= {
-            name: value.format(scratch=self.shell.scratch) for name, value in toolchain.variables.items()
-        }
-        for folder in toolchain.programs:
-            self.put_on_path(self.project / folder)
+        self._project, self._toolchains, self._is_lenient = shell.root / folder, toolchains, is_lenient
+        shell.variables["SMITH_TOOLS"] = str(shell.scratch / "tools")
+        self.put_on_path(shell.scratch / "tools/bin")
+        for toolchain in toolchains:
+            for name, value in toolchain.variables.items():
+                shell.variables[name] = value.format(scratch=shell.scratch)
+            for programs in toolchain.programs:
+                self.put_on_path(self._project / programs)
 
     def put_on_path(self, folder: Path) -> None:
         self.shell.path_prefix[:] = [folder, *(other for other in self.shell.path_prefix if other != folder)]
 
+    async def install_project(self, given: str | None) -> None:
+        """With the given command, or else in each toolchain's own way."""
+        if given is None:
+            for toolchain in self._toolchains:
+                await self.install(toolchain.installs)
+        elif given:
+            with_pip = f"{ENSURE_PIP}\n" if "VIRTUAL_ENV" in self.shell.variables else ""
+            done = await self._run(with_pip + self._providing(given))
+            if done.exit_code != 0:
+                raise SmithError(_failure(given, done, "Correct the set-up command."))
+
     async def install(self, ways: Sequence[str]) -> None:
-        """Tries each way until one works. The first one's failure is reported, since the others are fall-backs."""
+        """Tries each way until one works. The first failure is the one to report: the rest are fall-backs."""
         failures = []
         for way in ways:
-            done = await self._run(f"cd {shlex.quote(str(self.project))} || exit\n{self._script(way)}")
+            done = await self._run(f"cd {shlex.quote(str(self._project))} || exit\n{self._script(way)}")
             if done.exit_code == 0:
                 self.has_installed = True
                 return
             failures.append(_failure(way, done, "Give a command that works with --setup-command."))
             if done.timed_out:
                 break
-        if failures:
-            raise failures[0]
-
-    async def run_given(self, command: str, *, needs_pip: bool) -> None:
-        done = await self._run(f"{ENSURE_PIP}\n{self._providing(command)}" if needs_pip else command)
-        if done.exit_code != 0:
-            raise _failure(command, done, "Correct the set-up command.")
+        if failures and not self._is_lenient:
+            raise SmithError(failures[0])
+        self.workspace.warnings += failures[:1]
 
     def _script(self, command: str) -> str:
         """uv is many times quicker, but pip knows the operator's pip.conf."""
@@ -64,7 +78,7 @@ class Installer:
         return self._providing(command)
 
     def _providing(self, command: str) -> str:
-        """A missing Poetry goes in a virtualenv of its own, where its dependencies cannot meet the project's."""
+        """A missing Poetry gets a virtualenv of its own, away from the project's dependencies."""
         tool = next(iter(command.split()), "")
         if tool not in PYTHON_TOOLS:
             return command
@@ -89,9 +103,7 @@ def gist(output: str) -> str:
     return " | ".join(list(dict.fromkeys(filter(TELLING.search, lines)))[-3:] or lines[-2:]).rstrip(".")
 
 
-def _failure(command: str, done: Completed, remedy: str) -> SmithError:
+def _failure(command: str, done: Completed, remedy: str) -> str:
     cause = f"it did not finish in {TIME_LIMIT} s" if done.timed_out else gist(done.output)
     cause = cause or f"it exited with status {done.exit_code}"
-    return SmithError(
-        f"Set-up failed at `{' '.join(command.split())[:200]}`: {cause}. {remedy} Full output: {done.log}"
-    )
+    return f"Set-up failed at `{' '.join(command.split())[:200]}`: {cause}. {remedy} Full output: {done.log}"

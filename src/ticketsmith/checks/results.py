@@ -11,11 +11,13 @@ from ticketsmith.records.evidence import Counts
 
 Status = Literal["passed", "failed", "skipped"]
 MISSING_NAME = re.compile(
-    r"ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute|Cannot find module|is not a (function|constructor)"
+    r"ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute"
+    r"|Cannot find module|is not a (function|constructor)"
     r"|does not provide an export|uninitialized constant|cannot load such file"
 )
 NO_PROGRAM = re.compile(
-    r"python[\d.]*: (No module named|can't open file)|: (command )?not found$|No rule to make target '(test|check)'",
+    r"python[\d.]*: (No module named|can't open file)|: (command )?not found$"
+    r"|No rule to make target '(test|check)'",
     re.M,
 )
 
@@ -126,7 +128,7 @@ class Trial:
         return self.report.failures if self.report else []
 
     def __add__(self, other: "Trial") -> "Trial":
-        """Runners exit with an error when they find no tests, which is no fault if the other run found some."""
+        """Finding no tests is an error to a runner, but no fault if the other run found some."""
         if not self.report or not other.report:
             return other if self.report else self
         if other.report == Report() or self.report == Report():

@@ -11,7 +11,8 @@ from ticketsmith.languages.registry import language_of
 
 BYTES_PER_SECOND = 8_000
 """How much test code runs in a second, roughly. A wrong guess is caught by the run's time limit."""
-WHOLE_SHARE, RELATED_SHARE = 1 / 4, 1 / 12
+WHOLE_SHARE, RELATED_SHARE = 1 / 4, 1 / 20
+MOST_RELATED = 10
 FIXTURES = re.compile(r"(^|/)(fixtures?|testdata|test_data|data|node_modules|__snapshots__)/")
 NAME_PARTS = re.compile(r"^(test[_-]|Test(?=[A-Z]))|([._-](tests?|spec)|Tests?|Spec)$")
 VAGUE_NAMES = frozenset({"", "__init__", "index", "mod", "lib", "main", "base", "test", "tests", "src"})
@@ -94,7 +95,7 @@ class Suite:
     def _nearest(
         self, changed: Sequence[str], related: Sequence[str], candidates: Sequence[str]
     ) -> list[str]:
-        scores: Counter[str] = Counter({path: 4 for path in related if path in self.sources})
+        scores: Counter[str] = Counter({path: 5 for path in related if path in self.sources})
         modules = [path for path in changed if path not in self.sources and language_of(path)][:50]
         for module in modules:
             name, imported = _name(module), _import_pattern(module)
@@ -102,14 +103,11 @@ class Suite:
             for path in candidates:
                 imports = name.encode() in self.sources[path] and bool(imported.search(self.sources[path]))
                 beside = posixpath.dirname(path).removesuffix("/tests") == posixpath.dirname(module)
-                if (
-                    score := 5 * (_name(path) == name)
-                    + 3 * imports
-                    + 2 * beside
-                    + (name in re.split(r"[/_.]", path))
-                ):
-                    scores[path] += score + len(folders & set(re.split(r"[/_.]", path)))
-        return sorted(scores, key=lambda path: (-scores[path], len(self.sources[path]), path))
+                parts = set(re.split(r"[/_.]", path))
+                if score := 4 * (_name(path) == name) + 4 * imports + 2 * beside + (name in parts):
+                    scores[path] += score + 2 * len(folders & parts)
+        ranked = sorted(scores, key=lambda path: (-scores[path], len(self.sources[path]), path))
+        return ranked[:MOST_RELATED]
 
 
 def holds_tests(command: TestCommand, path: str) -> bool:

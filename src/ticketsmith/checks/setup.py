@@ -1,15 +1,19 @@
 """Installs a repository's dependencies, in the sandbox, into an environment of the run's own."""
 
 import hashlib
+import re
+from collections.abc import Sequence
 
 from ticketsmith.checks.command import TestCommand
+from ticketsmith.checks.imports import own_packages, put_first, verify_imports
 from ticketsmith.checks.installer import Installer
-from ticketsmith.checks.virtualenv import Virtualenv
-from ticketsmith.errors import SmithError
+from ticketsmith.checks.virtualenv import Virtualenv, named_environment
 from ticketsmith.languages.toolchains.detection import Stack
 from ticketsmith.languages.toolchains.toolchain import Toolchain
 from ticketsmith.workspace.clone import Workspace
 from ticketsmith.workspace.shell import Shell
+
+USES_PYTHON = re.compile(r"\b(pip3?|uv|poetry|pipenv)\b")
 
 
 async def set_up(
@@ -17,57 +21,58 @@ async def set_up(
 ) -> None:
     """Configures `shell`, and builds the environment unless that is done.
 
-    A `command` of None means the stack's, and an empty one installs nothing. With `test_command` known, only
-    what it needs is installed.
+    A `command` of None means the stack's, and an empty one installs nothing.
     """
-    given_setup = command if command != stack.setup else None
+    given = None if command == stack.setup else command
     test = TestCommand.parse(test_command or stack.test or "", await workspace.read_base("package.json"))
-    has_given_test = test_command not in (None, stack.test)
     toolchains = _needed(stack, test)
-    installer = Installer(shell, stack.folder)
-    for toolchain in toolchains:
-        installer.configure(toolchain)
-    python = None
-    if any(toolchain.name == "python" for toolchain in toolchains) or Virtualenv.suits(given_setup):
-        python = Virtualenv(installer, test, await workspace.list_files())
-    recipe = hashlib.sha256(repr((given_setup, test.text, toolchains)).encode()).hexdigest()
+    is_lenient = test_command not in (None, stack.test)
+    installer = Installer(workspace, shell, stack.folder, toolchains, is_lenient=is_lenient)
+    recipe = hashlib.sha256(repr((given, test.text, toolchains)).encode()).hexdigest()
     done = workspace.scratch / f"set-up-{recipe[:16]}"
-    is_new = not done.exists()
-    if python:
-        await python.activate(create=is_new, is_bare=not given_setup)
-    if is_new:
-        if given_setup:
-            await installer.run_given(given_setup, needs_pip=bool(python))
-        elif command != "" and not (python and python.is_operators):
-            await _install(workspace, installer, toolchains, is_optional=has_given_test)
-        if python:
-            await python.complete(is_isolated=installer.has_installed and test_command == stack.test)
-    if python:
-        await python.put_project_first(verify=is_new)
-    if is_new:
+    if any(toolchain.name == "python" for toolchain in toolchains) or USES_PYTHON.search(given or ""):
+        may_isolate = test_command == stack.test and given is None
+        await _set_up_python(installer, stack, given, test, is_new=not done.exists(), may_isolate=may_isolate)
+    elif not done.exists():
+        await installer.install_project(given)
+    if not done.exists():
         await workspace.ignore_current_changes()
         done.mkdir()
 
 
-def _needed(stack: Stack, test: TestCommand) -> list[Toolchain]:
+def _needed(stack: Stack, test: TestCommand) -> Sequence[Toolchain]:
     """Django has a package.json, but its tests need nothing from npm."""
-    for_tests = [
-        toolchain for toolchain in stack.toolchains if test.runner and test.runner.toolchain == toolchain.name
-    ]
-    named = [
-        toolchain for toolchain in stack.toolchains[1:] if toolchain.test and toolchain.test in test.text
-    ]
-    return for_tests or [*stack.toolchains[:1], *named]
+    if test.runner and (own := [each for each in stack.toolchains if each.name == test.runner.toolchain]):
+        return own
+    others = [each for each in stack.toolchains[1:] if each.test and each.test in test.text]
+    return [*stack.toolchains[:1], *others]
 
 
-async def _install(
-    workspace: Workspace, installer: Installer, toolchains: list[Toolchain], *, is_optional: bool
+async def _set_up_python(
+    installer: Installer,
+    stack: Stack,
+    given: str | None,
+    test: TestCommand,
+    *,
+    is_new: bool,
+    may_isolate: bool,
 ) -> None:
-    """The operator's own test command may need nothing that we would install, so it gets its chance."""
-    try:
-        for toolchain in toolchains:
-            await installer.install(toolchain.installs)
-    except SmithError as error:
-        if not is_optional:
-            raise
-        workspace.warnings.append(str(error))
+    shell, theirs = installer.shell, named_environment(test.text)
+    ours = Virtualenv(installer, shell.scratch / "venv")
+    if given or not theirs:
+        ours.activate()
+        if is_new:
+            await ours.create()
+            await installer.install_project(given)
+    if theirs:
+        Virtualenv(installer, theirs).activate()
+    elif is_new:
+        is_isolated = may_isolate and installer.has_installed
+        if not is_isolated:
+            await ours.show_outer_packages()
+        if "pytest" in test.text or (not test.runner and "pytest" in (stack.test or "")):
+            await ours.provide_pytest(program_will_do=not is_isolated and "-m pytest" not in test.text)
+    packages = own_packages(await installer.workspace.list_files(), stack.folder)
+    put_first(shell, packages, stack.folder)
+    if is_new and packages:
+        await verify_imports(shell, packages, test)

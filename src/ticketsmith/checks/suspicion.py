@@ -20,8 +20,9 @@ IN_SOURCE = {
     r"|cfg\(not\(test\)\)|testing\.Testing\(\)",
 }
 IN_TESTS = {
-    "can end a test before its assertions": r"^return;?$|^except( \(?(AssertionError|(Base)?Exception)\b.*)?:",
-    "skips tests": r"\b(skip|skipTest|xfail|expectedFailure|Skip(f|Now)?)\b\s*(\(|$)|\.only\(|@(Disabled|Ignore)\b",
+    "can end a test before its assertions": r"^return;?$|^except( \(?(Assertion|Base|Exception).*)?:",
+    "skips tests": r"\b(skip|skipTest|xfail|expectedFailure|Skip(f|Now)?)\b\s*(\(|$)"
+    r"|\.only\(|@(Disabled|Ignore)\b",
     **IN_SOURCE,
 }
 
@@ -37,7 +38,7 @@ def odd_edits(edits: Sequence[Edit], test_side: Collection[str]) -> list[str]:
 
 
 def ignored_but_used(ignored: Sequence[str], tracked: Sequence[str], edits: Sequence[Edit]) -> list[str]:
-    """Ignored files that the change mentions, or that steer the runner. One named like a source is built from it."""
+    """Ignored files that the change seems to need. One that is named like a source was built from it."""
     stems = {PurePosixPath(path).stem for path in tracked}
     added = "\n".join(line for edit in edits for line in edit.added)
     words = set(re.findall(r"[\w-]+", added)) | set(re.findall(r"[\w.-]+", added))

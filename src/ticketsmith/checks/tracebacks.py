@@ -3,9 +3,9 @@
 import re
 
 FOREIGN_FRAME = re.compile(
-    r"""(?x) site-packages/ | dist-packages/ | /lib/python[\d.]+/ | <frozen\  | node_modules/ | \bnode:\w+ | /gems/
-    | /lib/ruby/ | /usr/(local/)?bin/ | /rustc/ | /src/(testing|runtime)/ | \(<anonymous>\) | /internal/(modules|process)
-    | \bat\ (java\.base|java|jdk|sun|org\.(junit|gradle|apache\.maven|opentest4j)|worker\.org|System|Xunit|NUnit)[./]"""
+    r"""(?x) -packages/ | /lib/python[\d.]+/ | <frozen\s | node_modules/ | \bnode:\w+ | \(<anonymous>\)
+    | /gems/ | /lib/ruby/ | /usr/(local/)?bin/ | /rustc/ | /src/(testing|runtime)/
+    | \bat\s(java|jdk|sun|org\.(junit|gradle|apache\.maven|opentest4j)|worker|System|Xunit|NUnit)\."""
 )
 FRAME = re.compile(
     r"""\s*(File "|at |from |\S+:\d+:? ?in |[^\s:]*[/(]\S*:\d+|.*\(node:|node:|.* \(<anonymous>\))"""

@@ -112,7 +112,7 @@ class Trials:
     async def _run(self, command: TestCommand, limit: float) -> Trial:
         folder = Path(tempfile.mkdtemp(prefix="reports-", dir=self._shell.scratch))
         runners = [command.runner] if command.runner else RUNNERS
-        variables = {"NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
+        variables = {"NO_COLOR": "1"}
         if not command.runner:
             variables |= {
                 name: value for runner in runners for name, value in runner.variables(folder).items()

@@ -14,7 +14,6 @@ from ticketsmith.checks.runners import (
     node,
     pytest,
     rspec,
-    sympy,
     unittest,
 )
 from ticketsmith.checks.runners.runner import Runner
@@ -23,7 +22,6 @@ RUNNERS: tuple[Runner, ...] = (
     pytest.Pytest(),
     unittest.Unittest(),
     django.Django(),
-    sympy.Sympy(),
     jest.Jest(),
     jest.Vitest(),
     node.NodeTest(),

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
@@ -27,7 +28,7 @@ class Call:
 
     def value_of(self, *names: str) -> str | None:
         words = [part for word in self.options for part in unquoted(word).split("=", 1)]
-        return next((value for name, value in zip(words, words[1:], strict=False) if name in names), None)
+        return next((value for name, value in pairwise(words) if name in names), None)
 
 
 def unquoted(word: str) -> str:

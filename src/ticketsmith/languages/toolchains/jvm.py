@@ -3,6 +3,7 @@
 from ticketsmith.languages.toolchains.toolchain import Project, Toolchain
 
 SUFFIXES = ("java", "kt", "scala", "groovy")
+NO_TESTS = "'-Dtest=*#noSuchTest' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false"
 
 
 def detect_maven(project: Project) -> Toolchain | None:
@@ -10,7 +11,7 @@ def detect_maven(project: Project) -> Toolchain | None:
         return None
     program = "./mvnw" if project.has("mvnw") else "mvn"
     # Surefire downloads its JUnit or TestNG provider only when asked to run something, so ask for nothing.
-    install = f"{program} -B -q test '-Dtest=*#noSuchTest' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false"
+    install = f"{program} -B -q test {NO_TESTS}"
     return Toolchain("maven", SUFFIXES, (install,), f"{program} test")
 
 

@@ -5,7 +5,6 @@ from ticketsmith.languages.toolchains.toolchain import Project, Toolchain
 SUFFIXES = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte")
 RUNNERS = {"vitest": "npx vitest run", "jest": "npx jest", "mocha": "npx mocha"}
 VARIABLES = {
-    "CI": "true",  # Or watchers wait for keys, and snapshots write themselves.
     "YARN_NODE_LINKER": "node-modules",
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
     "HUSKY": "0",
