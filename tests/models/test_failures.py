@@ -64,7 +64,13 @@ async def test_a_broken_stream_is_a_paid_failure(server, model_at, provider, how
 
 @pytest.mark.parametrize(
     "events",
-    [[], ["{not json"], [{"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}]],
+    [
+        [],
+        ["{not json"],
+        ["null"],
+        [{"type": "content_block_delta"}],
+        [{"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}],
+    ],
 )
 async def test_nonsense_or_an_error_inside_a_stream_is_retried(server, model_at, provider, events):
     server.script(Events(events), say("Done."))

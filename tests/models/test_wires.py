@@ -6,8 +6,10 @@ from itertools import pairwise
 import pytest
 
 from tests.models.asking import SCHEMA, TICKET, answered, ask
+from tests.support.company_network import CompanyNetwork
 from tests.support.model_server import Call, Events, call, say
 from tests.support.model_wire import SIGNATURE
+from ticketsmith.errors import UsageError
 from ticketsmith.records.messages import Reply, ToolResult, UserMessage
 
 READ = call("read_file", path="é.py")
@@ -245,12 +247,17 @@ async def test_the_processes_own_variables_reach_no_server(server, model_at, pro
     assert repr(request).count("the-real-key") == 1
 
 
-async def test_calls_go_through_the_environments_proxy(server, roster_of):
+async def test_calls_use_the_companys_proxy_and_authority(server, roster_of, provider, tmp_path):
     server.script(say("Done."))
-    variables = {"HTTP_PROXY": server.origin, "NO_PROXY": "<-loopback>"}
-    roster = await roster_of(variables, base_url=server.url, model="scripted")
-    await ask(roster.model("primary"))
-    assert server.received[0].path == f"{server.url}/chat/completions"
+    with CompanyNetwork(tmp_path) as network:
+        settings = {"type": provider, "model": "scripted", "base_url": network.publish("models", server.url)}
+        trusting = await roster_of(network.variables, **settings)
+        assert (await ask(trusting.model("primary"))).reply.text == "Done."
+        doubting = await roster_of({"HTTPS_PROXY": network.proxy_url}, **settings)
+        with pytest.raises(UsageError, match="SMITH_CA_BUNDLE"):
+            await doubting.check(["primary"])
+        with pytest.raises(UsageError, match="SMITH_CA_BUNDLE"):
+            await ask(doubting.model("primary"), failures=[])
 
 
 def test_opening_imports_no_sdk_and_a_wire_only_its_own():
@@ -279,3 +286,11 @@ async def test_gemini_gets_its_own_spelling_and_the_arguments_untouched(server, 
     assert ticket == [{"text": TICKET.text}]
     assert (asked["functionCall"]["args"], asked["thoughtSignature"]) == ({"end_line": None}, SIGNATURE)
     assert result["functionResponse"]["response"] == {"return_value": "one\ntwo"}
+
+
+async def test_half_an_emoji_in_a_reply_can_be_stored_and_sent_back(server, model_at, provider):
+    server.script(say("Half \ud83d", call("read_file", path="\ud83d"), thinking="Hmm."), say("Done."))
+    model = await model_at(provider)
+    reply = Reply.model_validate_json((await ask(model)).reply.model_dump_json())
+    assert reply.text == "Half ?"
+    assert (await ask(model, TICKET, *answered(reply))).reply.text == "Done."

@@ -48,7 +48,11 @@ class Endpoint:
 
         origin = httpx2.URL(self.base_url)
 
-        async def sign(request: httpx2.Request) -> None:
+        async def prepare(request: httpx2.Request) -> None:
+            # Google's SDK would otherwise wait for a connection without limit.
+            request.extensions["timeout"] = request.extensions.get("timeout", {}) | {
+                "connect": CONNECT_SECONDS
+            }
             for name in set(request.headers) - _KEPT_HEADERS:
                 del request.headers[name]
             if (request.url.scheme, request.url.netloc) == (origin.scheme, origin.netloc):
@@ -58,9 +62,9 @@ class Endpoint:
             trust_env=False,
             proxy=environment.proxy_for(self.base_url),
             verify=environment.ssl_context,
-            timeout=httpx2.Timeout(timeout, connect=CONNECT_SECONDS),
+            timeout=timeout,
             limits=httpx2.Limits(keepalive_expiry=IDLE_SECONDS),
-            event_hooks={"request": [sign]},
+            event_hooks={"request": [prepare]},
         )
 
     def _headers(self) -> dict[str, str]:

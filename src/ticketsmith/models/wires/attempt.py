@@ -23,7 +23,7 @@ from pydantic_ai.tools import ToolDefinition
 from ticketsmith.errors import SmithError
 from ticketsmith.models.failures import Transient, causes_of, quote, refusal, unreachable
 from ticketsmith.models.model import estimate_tokens, tokens_in
-from ticketsmith.models.wires.history import History, reply_of
+from ticketsmith.models.wires.history import History, encodable, reply_of
 from ticketsmith.models.wires.loading import Terms
 from ticketsmith.records.charges import Tokens
 from ticketsmith.records.messages import Prompt, Reply
@@ -32,6 +32,8 @@ AS_GIVEN = ModelProfile(json_schema_transformer=None, deprecation=None)
 """Tool schemas go out as they were written, and retirements are ours to report."""
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_MALFORMED = (AssertionError, AttributeError, LookupError, TypeError, ValueError)
+"""The SDKs do not validate events, so one of the wrong shape fails wherever it is first used."""
 
 
 class Wire:
@@ -69,7 +71,7 @@ class Attempt:
                 async for event in self._stream:
                     if on_text and (text := _new_text(event)):
                         on_text(text)
-        except (vendor.AgentRunError, httpx2.HTTPError) as error:
+        except (vendor.AgentRunError, httpx2.HTTPError, *_MALFORMED) as error:
             raise self._meaning(error) from error
         return self._reply(self._stream.get(), history.seal)
 
@@ -119,7 +121,7 @@ class Attempt:
             self._turned_away = not (self._stream and self._stream.get().parts)
             status = 402 if isinstance(error, vendor.ModelQuotaExceededError) else 400
             return refusal(endpoint, model, status, error.body or error.message)
-        detail = quote(endpoint, getattr(error, "body", None) or str(error))
+        detail = quote(endpoint, getattr(error, "body", None) or str(error) or "a malformed event")
         return Transient(
             f"{endpoint.label} broke off its reply ({detail})", getattr(error, "retry_after", None)
         )
@@ -132,7 +134,7 @@ def _parameters(prompt: Prompt) -> ModelRequestParameters:
         )
         for t in prompt.tools
     ]
-    instructions = [InstructionPart(prompt.system)] if prompt.system else []
+    instructions = [InstructionPart(encodable(prompt.system))] if prompt.system else []
     return ModelRequestParameters(function_tools=tools, instruction_parts=instructions)
 
 

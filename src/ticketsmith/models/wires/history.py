@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
@@ -20,6 +21,7 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
+from pydantic_core import PydanticSerializationError
 
 from ticketsmith.models.wires.loading import Terms
 from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, UserMessage
@@ -64,7 +66,7 @@ class History:
         following = _digest(seal, json.dumps(message.model_dump(exclude={"native"})))
         if isinstance(message, Reply):
             return following, self._response(message, seal)
-        text = _sendable(message.text)
+        text = encodable(message.text) if message.text.strip() else NOTHING
         if isinstance(message, UserMessage):
             return following, UserPromptPart(text)
         if message.is_error and not self._flags_errors:
@@ -84,9 +86,11 @@ class History:
 def reply_of(response: ModelResponse, ending: Literal["complete", "cut_off", "refused"], seal: str) -> Reply:
     parts = list(response.parts)
     text, calls = _visible(parts)
+    native = None
     # Thinking that was cut off has no signature, and vendors refuse it.
-    keep = ending == "complete" and any(map(_has_more_than_words, parts))
-    native = f"{seal} {_parts_adapter().dump_json(parts).decode()}" if keep else None
+    if ending == "complete" and any(map(_has_more_than_words, parts)):
+        with suppress(PydanticSerializationError):
+            native = f"{seal} {_parts_adapter().dump_json(parts).decode()}"
     return Reply(text=text, calls=calls, ending=ending, native=native)
 
 
@@ -104,11 +108,12 @@ def _native_parts(reply: Reply, seal: str) -> list[ModelResponsePart]:
 
 def _visible(parts: Sequence[ModelResponsePart]) -> tuple[str, tuple[ToolCall, ...]]:
     calls = tuple(
-        ToolCall(id=part.tool_call_id, name=part.tool_name, arguments=_arguments(part))
+        ToolCall(id=part.tool_call_id, name=part.tool_name, arguments=encodable(_arguments(part)))
         for part in parts
         if isinstance(part, ToolCallPart)
     )
-    return "\n\n".join(part.content for part in parts if isinstance(part, TextPart) and part.content), calls
+    texts = [part.content for part in parts if isinstance(part, TextPart) and part.content]
+    return encodable("\n\n".join(texts)), calls
 
 
 def _arguments(call: ToolCallPart) -> str:
@@ -134,9 +139,9 @@ def _not_run(call: ToolCallPart) -> ToolReturnPart:
     return ToolReturnPart(call.tool_name, NOT_RUN, call.tool_call_id, outcome="failed")
 
 
-def _sendable(text: str) -> str:
-    """A file name that is not UTF-8 reaches us as lone surrogates, which JSON on the wire cannot hold."""
-    return text.encode(errors="replace").decode() if text.strip() else NOTHING
+def encodable(text: str) -> str:
+    """Without lone surrogates, as from a non-UTF-8 file name, which can be neither sent nor stored."""
+    return text.encode(errors="replace").decode()
 
 
 def _digest(*texts: str) -> str:
