@@ -75,6 +75,16 @@ async def test_set_up_products_are_kept_but_never_committed(tmp_path):
     assert "lock" in await changed(workspace)
 
 
+async def test_ignored_source_is_still_reported_after_a_resume(tmp_path):
+    workspace, _ = await open_workspace(tmp_path, {".gitignore": "lib/\n"})
+    await workspace.ignore_current_changes()
+    write_files(workspace.root, {"src/lib/new.py": ""})
+    workspace = await clone_of(tmp_path / "origin", tmp_path)
+    await workspace.restore(b"")
+    await workspace.ignore_current_changes()
+    assert await workspace.left_out() == ["src/lib/new.py"]
+
+
 async def test_host_git_obeys_nothing_that_a_command_plants(tmp_path):
     trap = f"touch {tmp_path}/sprung"
     write_files(

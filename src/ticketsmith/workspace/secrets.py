@@ -27,6 +27,7 @@ _FORMATS = {
 _PLACEHOLDER = re.compile(r"(?i)example|dummy|placeholder|your[-_]|([a-z0-9])\1{7}")
 _KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40}")
+_LONG_WORD = re.compile(r"[\w+/-]{20}")
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
 
@@ -49,9 +50,12 @@ def find_secrets(diff: str, known: Masker) -> list[str]:
 
 
 def _vendor_token(text: str) -> str | None:
-    for kind, pattern in _patterns():
-        if any(not _PLACEHOLDER.search(match[0]) for match in pattern.finditer(text)):
-            return kind
+    # Some patterns take quadratic time, so a minified line is read in overlapping pieces.
+    pieces = (text[start : start + 2000] for start in range(0, len(text), 1500))
+    for piece in filter(_LONG_WORD.search, pieces):
+        for kind, pattern in _patterns():
+            if any(not _PLACEHOLDER.search(match[0]) for match in pattern.finditer(piece)):
+                return kind
     return None
 
 

@@ -28,6 +28,7 @@ class Notes:
     """What the files alone cannot tell, kept beside the git directory."""
 
     warnings: list[str] = field(default_factory=list)
+    is_set_up: bool = False
     set_up: dict[str, list[int]] = field(default_factory=dict)
     """The stamp of each file that set-up made."""
     set_up_edits: dict[str, str] = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Notes:
     restored: dict[str, str] = field(default_factory=dict)
     """The entries of the last restored checkpoint: the run's own, whatever rule would ignore them."""
     own: list[str] = field(default_factory=list)
-    """The paths in the last checkpoint."""
+    """The paths in the last checkpoint, and after a restore the ignored files that the run wrote."""
 
     def save(self, path: Path) -> None:
         draft = path.with_suffix(".draft")
@@ -92,6 +93,9 @@ class Tree:
         self.notes.own = list(entries)
         if restored:
             self.notes.restored = entries
+            if self.notes.is_set_up:
+                # Or a resumed run's set-up would be given them, and nobody would hear that they are left out.
+                self.notes.own += await self._all_new() - self.notes.set_up.keys()
         self.notes.save(self._notes_file)
 
     async def put(self, tree: str, entries: dict[str, str]) -> None:
@@ -110,6 +114,7 @@ class Tree:
 
     async def note_set_up(self) -> None:
         own = set(self.notes.own)
+        self.notes.is_set_up = True
         with self._index() as index:
             await self._stage(index, await self._edited() - own)
             self.notes.set_up_edits = await self.entries(self._base, await self._write(index))

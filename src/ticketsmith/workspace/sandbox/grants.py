@@ -72,10 +72,8 @@ class Grants:
     def __init__(self, environment: Environment, private: Sequence[Path]) -> None:
         self._environment = environment
         self.home = Path(environment.get("HOME") or "/nonexistent")
-        smith_home = environment.get("SMITH_HOME")
-        self.private = [
-            path.resolve() for path in (*private, *([self.expand(smith_home)] if smith_home else []))
-        ]
+        ours = map(self.expand, filter(None, map(environment.get, ("SMITH_HOME", "SMITH_CONFIG"))))
+        self.private = [path.resolve() for path in (*private, *ours)]
         folders = map(Path, (environment.get("PATH") or os.defpath).split(os.pathsep))
         self.path = [folder for folder in dict.fromkeys(folders) if folder.is_absolute()]
 
@@ -155,7 +153,9 @@ class Grants:
 
     def _is_public(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
-        return self._is_narrow(real) and not any(map(real.is_relative_to, self.private))
+        # Home can itself be a checkout, or SMITH_HOME. Its toolchains are still toolchains.
+        closed = (folder for folder in self.private if not self.home.resolve().is_relative_to(folder))
+        return self._is_narrow(real) and not any(map(real.is_relative_to, closed))
 
 
 def _named_home(prefix: Path) -> list[Path]:
