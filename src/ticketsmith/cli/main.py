@@ -30,6 +30,7 @@ COMMANDS = {
     "apply": ("ticketsmith.cli.apply:apply", "Bring a run's changes into your working tree."),
     "index": ("ticketsmith.cli.index:index", "Index a repository ahead of time."),
     "locate": ("ticketsmith.cli.locate:locate", "Find the code that a ticket needs, with no model."),
+    "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),
     "setup": ("ticketsmith.cli.setup:setup", "Store a model key, and add a project."),
     "doctor": ("ticketsmith.cli.doctor:doctor", "Check keys, models, git, trackers and the sandbox."),

@@ -9,18 +9,19 @@ _MENTION = re.compile(rf"(?<![A-Za-z0-9])(@|&#0*64;|&#x0*40;|&commat;)(?![\s{_JO
 _QUICK_ACTION = re.compile(r"^([ \t]*+)(?=/[A-Za-z_]++(?!\S))", re.MULTILINE)
 _CLOSING = re.compile(
     r"""(?<![a-z])(?=(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?
-                       |reopen(?:s|ed)?|complete[sd]?|done|removed)
+                       |reopen(?:s|ed)?)
         (?![a-z])[\s:*_~`\[(<\\&]{0,200}+(?:issues?\s++)?
         (?:[\w./-]{0,200}+[\#!]x?\d|num;|https?://|gh-\d|(?-i:[A-Z][A-Z0-9_]{1,50}+-\d)))(\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_STATE_CHANGE = re.compile(r"(?<=\w)(?=:\s*+#\d)")  # To Azure Repos, "Any State: #12" moves that work item.
 _CUT = "\n\n… (cut to fit)"
 
 
 def inert(markdown: str) -> str:
     """Untrusted words that can ping nobody, run no quick action and close no ticket."""
     # Code is no shelter here: GitLab, and every commit message, is searched as plain text.
-    return _CLOSING.sub(rf"\1{_JOINER}", quiet(markdown))
+    return _STATE_CHANGE.sub(_JOINER, _CLOSING.sub(rf"\1{_JOINER}", quiet(markdown)))
 
 
 def quiet(markdown: str) -> str:

@@ -104,12 +104,12 @@ def tracker_for(source: SourceSettings) -> TrackerSettings | None:
     return TrackerSettings(**{**shared, "type": entry.tracker_type if entry else AUTO})
 
 
-def _tracker_of(project: Project) -> TrackerSettings | None:
+def tracker_of(project: Project) -> TrackerSettings | None:
     return project.tickets or (tracker_for(project.source) if project.source else None)
 
 
 def _with_tickets(projects: Projects) -> list[str]:
-    return [name for name, project in projects.items() if _tracker_of(project)]
+    return [name for name, project in projects.items() if tracker_of(project)]
 
 
 def _known(name: str, projects: Projects) -> str:
@@ -122,7 +122,7 @@ def _known(name: str, projects: Projects) -> str:
 
 
 def _in_project(name: str, key: str, projects: Projects) -> TicketReference:
-    if not (tracker := _tracker_of(projects[name])):
+    if not (tracker := tracker_of(projects[name])):
         raise UsageError(f'Project "{name}" has no tracker. Add "tickets" to it in smith.yml.')
     return TicketReference(name, key, projects[name].source, tracker)
 
@@ -181,7 +181,7 @@ def _from_link(link: str, named: str | None, projects: Projects) -> TicketRefere
 
 def _projects_at(url: str, prefix: str | None, projects: Projects) -> Iterator[str]:
     for name, project in projects.items():
-        if (tracker := _tracker_of(project)) and tracker.type != AUTO:
+        if (tracker := tracker_of(project)) and tracker.type != AUTO:
             connection = open_tracker(tracker, Environment()).connection
             if addresses.is_same(connection.url, url) and (not prefix or connection.place in (prefix, "")):
                 yield name

@@ -33,7 +33,7 @@ class TrackerOn(ABC, Generic[C]):
         self.place = connection.place
 
     async def fetch(self, key: str, as_of: datetime | None = None, wording: str | None = None) -> Ticket:
-        """The ticket with its comments, as they stood at `as_of`. `wording` is a webhook's, if there was one."""
+        """The ticket and its comments as they stood at `as_of`. `wording` is a webhook's, if any."""
         id = self._id(key)
         as_of = as_of and as_of.astimezone()
         try:

@@ -47,9 +47,10 @@ class AzureForge(ForgeOn[AzureConnection]):
         return f"ssh://{url.hostname}{url.path}"
 
     def closing_words(self, ticket: Ticket) -> str:
+        """By the state's category, since its name depends on the process."""
         collection = self.connection.url.partition("/_git/")[0].rpartition("/")[0]
         found = re.fullmatch(r"(.+)/[^/]+/_workitems/edit/(\d+)", ticket.url or "")
-        return f"Fixes #{found[2]}" if found and addresses.is_same(found[1], collection) else ""
+        return f"Completed: #{found[2]}" if found and addresses.is_same(found[1], collection) else ""
 
     def _read(self, pull: Json) -> PullRequest:
         return PullRequest(
@@ -85,7 +86,7 @@ class AzureForge(ForgeOn[AzureConnection]):
             "title": title,
             "description": body,
             "isDraft": draft,
-            "workItemRefs": [{"id": id} for id in re.findall(r"(?m)^Fixes #(\d+)\b", body)],
+            "workItemRefs": [{"id": id} for id in re.findall(r"(?m)^Completed: #(\d+)\b", body)],
         }
         pull = await self.client.create(self._at("pullrequests"), fields, landed)
         return int(pull["pullRequestId"]) if pull else None
