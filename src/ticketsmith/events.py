@@ -8,11 +8,11 @@ from typing import Literal
 
 from ticketsmith.records import Record
 from ticketsmith.records.changes import Change
-from ticketsmith.records.charges import Charge
+from ticketsmith.records.charges import Budget, Charge
 from ticketsmith.records.evidence import TestEvidence
 from ticketsmith.records.messages import Message, ToolSpec
 from ticketsmith.records.plans import Plan, Review
-from ticketsmith.records.runs import Budget, RunRequest, Status, WaitingFor
+from ticketsmith.records.runs import RunRequest, Status, WaitingFor
 from ticketsmith.records.tickets import Ticket
 
 

@@ -10,7 +10,8 @@ from alembic.migration import MigrationContext
 from ticketsmith.errors import SmithError, UsageError
 from ticketsmith.events import RunQueued, RunRequested, RunStarted
 from ticketsmith.pipeline.state import RunState
-from ticketsmith.records.runs import Budget, RunRequest, Status
+from ticketsmith.records.charges import Budget
+from ticketsmith.records.runs import RunRequest, Status
 from ticketsmith.store.database import Database, upgrade
 from ticketsmith.store.event_log import read_events
 from ticketsmith.store.runs import LostOwnership, RunIsBusy, RunStore

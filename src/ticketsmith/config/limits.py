@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from ticketsmith.config.section import Section
+from ticketsmith.records.charges import Budget
 
 
 class Limits(Section):
@@ -20,3 +21,6 @@ class Limits(Section):
     """Times that a reviewer's findings go back to the developer."""
     test_seconds: float = Field(300, gt=0)
     """Time allowed for one run of the tests."""
+
+    def budget(self, usd: float | None = None) -> Budget:
+        return Budget(usd=usd or self.budget_usd, tokens=self.tokens, calls=self.model_calls)

@@ -8,13 +8,14 @@ from ticketsmith.errors import UsageError
 from ticketsmith.hosting.cleaning import clean
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.driver import Driver
+from ticketsmith.pipeline.premises import discard_premises
 from ticketsmith.pipeline.run_log import own_run
-from ticketsmith.pipeline.site import discard_site
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.supplies import Supplies
 from ticketsmith.pipeline.target import find_target
 from ticketsmith.pipeline.wording import next_move
-from ticketsmith.records.runs import Budget, Status, WaitingFor
+from ticketsmith.records.charges import Budget
+from ticketsmith.records.runs import Status, WaitingFor
 from ticketsmith.store.runs import RunStore
 
 
@@ -71,7 +72,7 @@ class Decisions:
             async with Supplies(log, self.settings, open_roster) as supplies:
                 ending = events.RunEnded(status=Status.CANCELLED, reasons=(reason,))
                 await Driver(log, supplies, self.settings).stop(ending)
-        discard_site(self.settings.home, self.run_id)
+        discard_premises(self.settings.home, self.run_id)
 
     def _topped_up(self, state: RunState, usd: float) -> Budget:
         if usd <= state.ledger.known_usd:

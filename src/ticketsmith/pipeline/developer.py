@@ -17,10 +17,10 @@ Wanted = TypeVar("Wanted", bound=Call)
 
 async def hear_from_developer(log: RunLog, team: Team, wanted: type[Wanted], otherwise: str) -> Wanted:
     """Pass on any feedback, and let the developer work until it makes the wanted call."""
-    role = team.developer_role
-    window = team.model_for(role).context_window
-    agent = team.agent(role, keep=lambda: briefing(log.state, window, with_brief=False))
-    message = log.state.feedback if role in log.conversations else briefing(log.state, window)
+    role = team.developer()
+    window = team.model_for(role.name).context_window
+    agent = team.crew.agent(role, keep=lambda: briefing(log.state, window, with_brief=False))
+    message = log.state.feedback if role.name in log.conversations else briefing(log.state, window)
     for _ in range(1 + REMINDERS):
         report = await agent.work(message)
         if isinstance(report, wanted):

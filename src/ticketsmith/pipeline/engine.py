@@ -13,9 +13,9 @@ from ticketsmith.errors import Unavailable
 from ticketsmith.events import RunPaused
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.driver import Driver
+from ticketsmith.pipeline.premises import discard_premises
 from ticketsmith.pipeline.reports import write_reports
 from ticketsmith.pipeline.run_log import Listener, RunLog, own_run
-from ticketsmith.pipeline.site import discard_site
 from ticketsmith.pipeline.supplies import OpenRoster, Supplies
 from ticketsmith.records.runs import RunSummary, Status
 from ticketsmith.store.runs import LostOwnership, RunStore
@@ -71,7 +71,7 @@ class Engine:
                 log.record(RunPaused(waiting_for="resume", detail="The run was interrupted."))
                 write_reports(log.state, self.settings.home)
         if self.store.get(log.state.id).status.has_ended:
-            discard_site(self.settings.home, log.state.id)
+            discard_premises(self.settings.home, log.state.id)
 
 
 _launched: list[Engine] = []

@@ -17,7 +17,7 @@ from ticketsmith.pipeline.prompts import LEAST_WINDOW
 from ticketsmith.pipeline.run_log import masked_event
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.target import Target, find_target
-from ticketsmith.records.runs import Budget, RunRequest
+from ticketsmith.records.runs import RunRequest
 from ticketsmith.records.tickets import MAX_TICKET_BYTES, Ticket
 from ticketsmith.store.runs import RunStore
 from ticketsmith.workspace.clone import find_base
@@ -56,9 +56,7 @@ def create_run(settings: Settings, store: RunStore, request: RunRequest, ticket:
         project=target.name,
         pipeline=target.project.pipeline,
         steps=steps,
-        budget=Budget(
-            usd=request.budget_usd or limits.budget_usd, tokens=limits.tokens, calls=limits.model_calls
-        ),
+        budget=limits.budget(request.budget_usd),
     )
     state = RunState.begin(run_id, requested, now)
     first: list[Event] = [masked_event(requested, settings.masker)]

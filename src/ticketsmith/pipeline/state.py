@@ -6,42 +6,15 @@ from datetime import datetime
 
 from ticketsmith import events
 from ticketsmith.agent.conversation import Conversations
-from ticketsmith.records.charges import Tokens
+from ticketsmith.agent.ledger import Ledger
+from ticketsmith.records.charges import Budget
 from ticketsmith.records.plans import Plan
-from ticketsmith.records.runs import Budget, RunRequest, RunSummary, Status
+from ticketsmith.records.runs import RunRequest, RunSummary, Status
 from ticketsmith.records.tickets import Ticket
 from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import read_events
 
 DEVELOPER_ROLES = ("planner", "developer")
-
-
-@dataclass
-class Ledger:
-    lines: list[events.Charged] = field(default_factory=list)
-    tokens: Tokens = field(default_factory=Tokens)
-    known_usd: float = 0.0
-    all_priced: bool = True
-
-    @property
-    def usd(self) -> float | None:
-        return round(self.known_usd, 6) if self.all_priced else None
-
-    def add(self, line: events.Charged) -> None:
-        self.lines.append(line)
-        self.tokens += line.charge.tokens
-        self.known_usd += line.charge.usd or 0
-        self.all_priced &= line.charge.usd is not None
-
-    def exhausted(self, budget: Budget) -> str | None:
-        """Which part of the budget has run out, if any."""
-        if self.known_usd >= budget.usd:
-            return f"${self.known_usd:.4g} is spent, of a budget of ${budget.usd:g}."
-        if self.tokens.total >= budget.tokens:
-            return f"{self.tokens.total:,} tokens are used, of a budget of {budget.tokens:,}."
-        if len(self.lines) >= budget.calls:
-            return f"All {budget.calls} model calls of the budget are made."
-        return None
 
 
 @dataclass

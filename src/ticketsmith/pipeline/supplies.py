@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, aclosing
 from functools import wraps
 from typing import Any, TypeVar
 
+from ticketsmith.agent.crew import Crew, Models
 from ticketsmith.config.agent import AgentSettings
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.project import ProjectSettings
@@ -14,7 +15,7 @@ from ticketsmith.pipeline.hosts import Hosts, open_hosts
 from ticketsmith.pipeline.run_log import RunLog
 from ticketsmith.pipeline.site import Site, open_site
 from ticketsmith.pipeline.target import Target, find_target
-from ticketsmith.pipeline.team import Models, Team
+from ticketsmith.pipeline.team import Team
 
 T = TypeVar("T")
 OpenRoster = Callable[[AgentSettings, Environment], Awaitable[Models]]
@@ -69,4 +70,6 @@ class Supplies(AsyncExitStack):
         project = await self.project()
         roster = await self._open_roster(project.agent, self._settings.environment)
         await self.enter_async_context(aclosing(roster))
-        return Team(self._log, await self.site(), roster, project, self._settings)
+        site = await self.site()
+        crew = Crew(roster, self._log, site.bench(), self._settings.masker, project.agent.compaction)
+        return Team(crew, self._log, site)

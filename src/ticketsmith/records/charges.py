@@ -41,6 +41,12 @@ class Charge(Record):
     error: str | None = None
 
 
+class Budget(Record):
+    usd: float
+    tokens: int
+    calls: int
+
+
 def total_usd(charges: Iterable[Charge]) -> float | None:
     """The sum, or None if any part of it is unknown."""
     amounts = [charge.usd for charge in charges]

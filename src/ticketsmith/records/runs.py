@@ -25,12 +25,6 @@ class Status(StrEnum):
 WaitingFor = Literal["plan_approval", "answer", "budget", "ci_approval", "resume"]
 
 
-class Budget(Record):
-    usd: float
-    tokens: int
-    calls: int
-
-
 class RunRequest(Record):
     """A task with the flags that came with it. Settings supply whatever is left as None."""
 

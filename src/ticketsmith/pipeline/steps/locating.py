@@ -29,7 +29,7 @@ async def scout(log: RunLog, site: Site, team: Team) -> Outcome:
     """Have a cheap model narrow the candidates."""
     try:
         request = scouting_request(log.state, team.model_for("scout").context_window)
-        report = await team.consult("scout", request, max_turns=SCOUT_TURNS)
+        report = await team.crew.consult(team.role("scout", SCOUT_TURNS), request)
     except SmithError as error:
         return Outcome(f"ignored: {error}", result="failed")
     files = set(await site.workspace.list_files())

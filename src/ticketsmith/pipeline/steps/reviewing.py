@@ -1,5 +1,8 @@
 """Models that did not write the change judge it."""
 
+from dataclasses import replace
+
+from ticketsmith.agent.tools.registry import Toolbox
 from ticketsmith.agent.tools.review import Review as ReviewCall
 from ticketsmith.checks.findings import blockers, flags
 from ticketsmith.config.project import ProjectSettings
@@ -58,9 +61,11 @@ async def _ask_for_verdict(
 ) -> Review:
     model = team.model_for(role)
     request, is_whole = review_request(state, await site.workspace.diff(), model.context_window)
-    only = None if may_explore or not is_whole else ReviewCall
+    judge = team.role(role, REVIEW_TURNS)
+    if is_whole and not may_explore:
+        judge = replace(judge, tools=Toolbox([ReviewCall]))
     try:
-        report = await team.consult(role, request, max_turns=REVIEW_TURNS, only=only)
+        report = await team.crew.consult(judge, request)
         verdict = (
             report.model_dump() if isinstance(report, ReviewCall) else _inconclusive("it gave no verdict.")
         )

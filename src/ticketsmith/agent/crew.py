@@ -1,0 +1,71 @@
+"""Puts a persona, a model and tools together. Every agent is made here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from ticketsmith.agent.compaction import Compactor
+from ticketsmith.agent.loop import Loop
+from ticketsmith.agent.persona import Persona
+from ticketsmith.agent.protocols import Agent, Journal
+from ticketsmith.agent.tools.base import Call
+from ticketsmith.agent.tools.registry import Toolbox
+from ticketsmith.agent.tools.workbench import Workbench
+from ticketsmith.config.agent import CompactionSettings, Slot
+from ticketsmith.masking import Masker
+from ticketsmith.models.model import Model
+
+
+class Models(Protocol):
+    """A `Roster`, or the demo's recording."""
+
+    def model(self, slot: Slot) -> Model: ...
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    """Names its conversation and its lines in the ledger."""
+    persona: Persona
+    slot: Slot
+    rules: str = ""
+    """What the repository says to agents, which follows the persona's prompt."""
+    tools: Toolbox | None = None
+    """In place of the persona's."""
+    writable: bool = False
+    max_turns: int | None = None
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Agents that share a journal, a set of models and a workbench."""
+
+    models: Models
+    journal: Journal
+    bench: Workbench
+    mask: Masker
+    compaction: CompactionSettings
+
+    def agent(self, role: Role, keep: Callable[[], str] = str) -> Agent:
+        """`keep` gives the words that must survive compaction."""
+        compactor = Compactor(
+            self.compaction, lambda: self.models.model("summarization"), self.journal, self.mask, keep
+        )
+        return Loop(
+            role=role.name,
+            system=f"{role.persona.prompt}\n\n{role.rules}".strip(),
+            tools=role.tools or role.persona.toolbox(),
+            model=self.models.model(role.slot),
+            bench=replace(self.bench, writable=role.writable),
+            journal=self.journal,
+            mask=self.mask,
+            compactor=compactor,
+            max_turns=role.max_turns,
+        )
+
+    async def consult(self, role: Role, request: str) -> Call | str:
+        """Put one request to a role. If a crash came between, its conversation goes on where it stopped."""
+        has_begun = role.name in self.journal.conversations
+        return await self.agent(role, keep=lambda: request).work(None if has_begun else request)

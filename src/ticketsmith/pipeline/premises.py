@@ -1,0 +1,69 @@
+"""A private clone with its sandboxed shell, its guidance and its index."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ticketsmith.agent.tools.workbench import Workbench
+from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.settings import Settings
+from ticketsmith.knowledge.guidance import Guidance, read_guidance
+from ticketsmith.workspace.clone import Base, Workspace
+from ticketsmith.workspace.files import Files
+from ticketsmith.workspace.origin import Origin
+from ticketsmith.workspace.sandbox.choice import choose_sandbox
+from ticketsmith.workspace.shell import Shell
+
+if TYPE_CHECKING:
+    from ticketsmith.knowledge.index import Index
+
+
+@dataclass(frozen=True)
+class Premises:
+    workspace: Workspace
+    shell: Shell
+    guidance: Guidance
+    settings: Settings
+
+    @property
+    def files(self) -> Files:
+        return Files(self.workspace.root, also_readable=[self.shell.logs])
+
+    def bench(self) -> Workbench:
+        return Workbench(self.files, self.shell, self.workspace.list_files, writable=False, index=self.index)
+
+    async def index(self) -> "Index":
+        """Of the files as they are now."""
+        from ticketsmith.knowledge.index import open_index
+
+        cache, workspace = self.settings.home / "index", self.workspace
+        return await open_index(cache, workspace.root, self.settings.environment, git_dir=workspace.git_dir)
+
+
+async def open_premises(
+    name: str, origin: Origin, base: Base, project: ProjectSettings, settings: Settings
+) -> Premises:
+    workspace = await Workspace.open(
+        _folder(settings.home, name), origin, base, settings.environment, project.git
+    )
+    guidance = await read_guidance(workspace.read_base, project.coding_principles_path)
+    repository = hashlib.sha256(origin.location.encode()).hexdigest()[:16]
+    shell = workspace.shell(
+        await choose_sandbox(project.sandbox, settings.environment),
+        cache=settings.home / "downloads" / repository,
+        private=[settings.home],
+    )
+    # Only the operator's own commands may widen what the sandbox can read.
+    for command in filter(None, (project.setup_command, project.test_command)):
+        shell.allow_programs_in(command)
+    return Premises(workspace, shell, guidance, settings)
+
+
+def discard_premises(home: Path, name: str) -> None:
+    shutil.rmtree(_folder(home, name), ignore_errors=True)
+
+
+def _folder(home: Path, name: str) -> Path:
+    return home / "workspaces" / name
