@@ -157,3 +157,7 @@ def test_a_model_is_retired_from_its_day_and_only_at_its_vendor():
     refuse_retired("openai", "gpt-5.6", date(2027, 1, 14))
     with pytest.raises(UsageError, match="gpt-6-luna"):
         refuse_retired("openai", "gpt-4o-mini-2024-07-18", date(2027, 1, 14))
+
+
+def test_a_vendor_gets_its_own_key_rather_than_the_one_for_another_project_s_server():
+    assert choose(KEYS | {"SMITH_API_KEY": "shared"}, type="openai")["primary"].endpoint.key == "openai-key"

@@ -2,15 +2,15 @@
 
 import asyncio
 import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ticketsmith.cli.foreground import conclude, follow
-from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_options, stdout
+from ticketsmith.cli.options import JsonFlag, current_settings, emit, stdout
 from ticketsmith.cli.stored_runs import open_store
+from ticketsmith.cli.task_text import read_task
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting.references import source_for
@@ -20,7 +20,8 @@ from ticketsmith.pipeline.starting import examine, start_run
 from ticketsmith.pipeline.state import load_state
 from ticketsmith.pipeline.target import NoRepository
 from ticketsmith.records.runs import RunRequest
-from ticketsmith.records.tickets import MAX_TICKET_BYTES
+
+ONE_TASK = 'Give one task: "fix #42 in PROJECT", a ticket\'s URL, plain words, or --file FILE.'
 
 
 def check_budget(usd: float | None) -> float | None:
@@ -59,7 +60,7 @@ def run(
     """
     settings = current_settings()
     request = RunRequest(
-        task=_read_task(task or [], file),
+        task=read_task(task or [], file, usage=ONE_TASK),
         repo=repo and (source_for(repo, settings.environment).path or repo),
         project=project,
         base=base,
@@ -70,7 +71,7 @@ def run(
         setup_command=setup_command,
         budget_usd=budget,
         config=settings.path,
-        env_file=shared_options.env_file and shared_options.env_file.expanduser().absolute(),
+        env_file=settings.env_file,
     )
     request = _with_default_place(request, settings)
     if dry_run:
@@ -83,25 +84,6 @@ def run(
     with launch(engine):
         engine.enqueue(run_id)
     conclude(load_state(engine.store.database, run_id), as_json)
-
-
-def _read_task(words: list[str], file: Path | None) -> str:
-    if bool(words) == bool(file):
-        raise UsageError(
-            'Give one task: smith run "fix #42 in shop", a ticket\'s URL, words, or --file FILE.'
-        )
-    if not file:
-        return " ".join(words).encode(errors="replace").decode()
-    try:
-        with sys.stdin.buffer if str(file) == "-" else file.expanduser().open("rb") as opened:
-            content = opened.read(MAX_TICKET_BYTES + 1)
-        if len(content) > MAX_TICKET_BYTES:
-            raise UsageError(f"{file} is over the limit of 1 MB for a task. Shorten it.")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def _with_default_place(request: RunRequest, settings: Settings) -> RunRequest:

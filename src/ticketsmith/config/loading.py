@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,12 @@ def load_settings(
     """The settings for these variables, usually `os.environ`, and the --config and --env-file flags."""
     home, path, variables = find_sources(variables, config, env_file)
     if path != home / SETTINGS_NAME or path.exists():
-        return settings_from(read_limited(path), path, home, variables)
-    if (misnamed := path.with_suffix(".yaml")).exists():
+        settings = settings_from(read_limited(path), path, home, variables)
+    elif (misnamed := path.with_suffix(".yaml")).exists():
         raise UsageError(f"{misnamed} would not be read. Rename it to {SETTINGS_NAME}.")
-    return _assemble(SettingsFile(), None, home, variables)
+    else:
+        settings = _assemble(SettingsFile(), None, home, variables)
+    return replace(settings, env_file=env_file and env_file.expanduser().absolute())
 
 
 def find_sources(

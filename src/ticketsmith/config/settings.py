@@ -38,6 +38,14 @@ class Settings:
     projects: dict[str, ProjectSettings]
     pipelines: dict[str, tuple[str, ...]]
     masker: Masker
+    env_file: Path | None = None
+    """The file that --env-file named."""
+
+    @property
+    def private_paths(self) -> list[Path]:
+        """What no sandboxed command may read."""
+        beside = [self.path, self.path.with_name(".env")] if self.path else []
+        return [self.home, *(path for path in (*beside, self.env_file) if path and path.exists())]
 
     def project(self, name: str) -> ProjectSettings:
         if name in self.projects:

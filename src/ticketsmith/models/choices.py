@@ -156,7 +156,9 @@ def _endpoint(provider: str, base_url: str | None, environment: Environment, *va
     elif row.protocol in ("messages", "gemini"):
         url = re.sub(r"/v1(beta)?$", "", url)  # These SDKs add the version themselves.
     names = [*variables, *filter(None, [row.key_variable])]
-    variable = next(filter(environment.get, names), names[-1] if names else None)
+    # SMITH_API_KEY may be meant for another project's server, so a vendor's own variable comes first.
+    likeliest = names if base_url else reversed(names)
+    variable = next(filter(environment.get, likeliest), names[-1] if names else None)
     return Endpoint(provider, url, environment.get(variable) if variable else None, variable)
 
 

@@ -32,7 +32,8 @@ class Premises:
         return Files(self.workspace.root, also_readable=[self.shell.logs])
 
     def bench(self) -> Workbench:
-        return Workbench(self.files, self.shell, self.workspace.list_files, writable=False, index=self.index)
+        mask, list_files = self.settings.masker, self.workspace.list_files
+        return Workbench(self.files, self.shell, list_files, writable=False, index=self.index, mask=mask)
 
     async def index(self) -> "Index":
         """Of the files as they are now."""
@@ -53,7 +54,7 @@ async def open_premises(
     shell = workspace.shell(
         await choose_sandbox(project.sandbox, settings.environment),
         cache=settings.home / "downloads" / repository,
-        private=[settings.home],
+        private=settings.private_paths,
     )
     # Only the operator's own commands may widen what the sandbox can read.
     for command in filter(None, (project.setup_command, project.test_command)):

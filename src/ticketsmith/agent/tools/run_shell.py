@@ -35,7 +35,7 @@ class RunShell(Tool):
             done = await bench.shell.run(self.command, timeout=seconds, access=access)
         except OSError as error:
             raise ToolError(f"The command could not start: {error.strerror}.") from None
-        parts = [excerpt(done.output, log=done.log).rstrip(), _ending(done, seconds)]
+        parts = [excerpt(bench.mask(done.output), log=done.log).rstrip(), _ending(done, seconds)]
         if done.exit_code != 0 and not bench.writable and _REFUSED_WRITE.search(done.output):
             parts.append(
                 "[The project is read-only until a plan is approved: call plan first. $TMPDIR is writable.]"

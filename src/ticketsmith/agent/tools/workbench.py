@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ticketsmith.agent.editing.document import Document, printable
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.errors import SmithError
+from ticketsmith.masking import Masker
 from ticketsmith.workspace.files import Files
 from ticketsmith.workspace.shell import Shell
 
@@ -26,6 +27,8 @@ class Workbench:
     """Every path that is not ignored, from the root."""
     writable: bool
     index: "Callable[[], Awaitable[Index]] | None" = None
+    mask: Masker = field(default_factory=Masker)
+    """For text that a tool is about to cut, since half a secret can no longer be recognised."""
 
     def require_writable(self) -> None:
         if not self.writable:

@@ -121,7 +121,7 @@ class Grants:
     def index_variables(self) -> dict[str, str]:
         variables = self._environment.variables
         chosen = {name: value for name, value in variables.items() if _INDEX_VARIABLE.fullmatch(name)}
-        return self._environment.network_variables() | chosen
+        return chosen | self._environment.network_variables()
 
     def index_paths(self) -> list[Path]:
         """The configuration, certificates and folders of packages that set-up needs."""
