@@ -21,7 +21,9 @@ T = TypeVar("T")
 ProjectOption = Annotated[str | None, typer.Option(help="A project in smith.yml, if there are several.")]
 RepoOption = Annotated[str | None, typer.Option(help="A repository's address, in place of a project.")]
 
-tickets = typer.Typer(help="List a project's tickets, or file a new one.", no_args_is_help=True, rich_markup_mode=None)
+tickets = typer.Typer(
+    help="List a project's tickets, or file a new one.", no_args_is_help=True, rich_markup_mode=None
+)
 
 
 @tickets.command("list")
@@ -53,7 +55,9 @@ def list_tickets(
 def create(
     title: Annotated[str, typer.Argument(help="The ticket's title.")],
     body: Annotated[str, typer.Option(help="Its text, in Markdown.")] = "",
-    file: Annotated[typer.FileBinaryRead | None, typer.Option(help="Read its text from a file, or - for stdin.")] = None,
+    file: Annotated[
+        typer.FileBinaryRead | None, typer.Option(help="Read its text from a file, or - for stdin.")
+    ] = None,
     label: Annotated[list[str] | None, typer.Option(help="A label to give it. May be repeated.")] = None,
     project: ProjectOption = None,
     repo: RepoOption = None,

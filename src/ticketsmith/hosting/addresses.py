@@ -23,6 +23,8 @@ def split(url: str) -> tuple[str, str]:
     except ValueError as error:
         raise UsageError(f"That address cannot be read ({error}). Copy it from your browser.") from None
     host = parts.hostname or ""
+    if not re.fullmatch(r"[\w.:-]*", host):  # Parsers disagree on where such a host's name ends.
+        raise UsageError("That address cannot be read. Copy it from your browser.")
     host = f"[{host}]" if ":" in host else re.sub(r"^www\.(?=git(hub|lab)\.com$)", "", host)
     return f"{parts.scheme}://{host}{port}", parts.path.strip("/").removesuffix(".git")
 

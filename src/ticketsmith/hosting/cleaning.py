@@ -8,7 +8,7 @@ from ticketsmith.hosting.pieces import Piece, pieces
 
 _MAX_PASSES = 4
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
-_LABEL = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]")
+_LABEL = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\])++)\]")
 # Terminal escapes, and the characters that can spell out a whole hidden message.
 _NEVER_SHOWN = re.compile(r"\x1b\[[0-9;?]*+[ -/]*+[@-~]|[\U000e0000-\U000e0fff\ud800-\udfff]")
 _BLANK = (

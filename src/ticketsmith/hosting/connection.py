@@ -95,8 +95,15 @@ class Connection(ABC):
         listed = {user.strip().lower() for user in self.settings.allowed_users}
         return any(name.lower() in listed for name in (person.id, person.email) if name)
 
-    def signed(self, markdown: str, signature: str = SIGNATURE) -> str:
-        return fit(f"{inert(markdown).rstrip()}\n\n*{signature}*", self.comment_limit)
+    async def signed(self, markdown: str, signature: str = SIGNATURE) -> str:
+        text = fit(f"{inert(markdown).rstrip()}\n\n*{signature}*", self.comment_limit)
+        while (size := await self.stored_size(text)) > self.comment_limit:
+            text = fit(text, int(0.95 * len(text) * self.comment_limit / size))
+        return text
+
+    async def stored_size(self, markdown: str) -> int:
+        """What counts against `comment_limit`."""
+        return len(markdown)
 
     async def new_post_check(
         self, read: Callable[[], Awaitable[Iterable[Post]]]

@@ -26,7 +26,7 @@ class Delivery(Record):
     """The same when the service delivers it again."""
     kind: Kind = Kind.IGNORABLE
     place: str = ""
-    """The repository or project, to compare with a tracker's or forge's `place`."""
+    """The repository or project, to compare, in any letter case, with a tracker's or forge's `place`."""
     ticket: str | None = None
     pull: int | None = None
     actor: Person | None = None

@@ -108,7 +108,7 @@ class ForgeOn(ABC, Generic[C]):
             return [post async for each in self._threads(number) for post in each.posts]
 
         landed = await self.connection.new_post_check(posts)
-        await self._reply(number, thread, self.connection.signed(markdown), landed)
+        await self._reply(number, thread, await self.connection.signed(markdown), landed)
 
     async def checks(self, pull: PullRequest) -> list[Check]:
         """The latest CI results for the pull request's head; none when the repository has no CI."""

@@ -46,17 +46,19 @@ def pieces(markdown: str) -> Iterator[Piece]:
     """Joined together, the pieces are the text again, with `\\n` for each line end."""
     markdown = re.sub(r"\r\n?", "\n", markdown)
     lines = re.findall(r"[^\n]*\n|[^\n]+", markdown)
-    done = 0
+    done = columns = 0
     for token in _block_parser().parse(markdown):
-        if token.type in _BLOCKS and token.map and token.map[0] >= done:
+        if token.type == "table_open" and token.map:
+            columns = len(_cells(lines[token.map[0]].rstrip().removesuffix("|"))) - 1
+        elif token.type in _BLOCKS and token.map and token.map[0] >= done:
             start, end = token.map
             yield from _inline("".join(lines[done:start]))
-            yield from _block(token.type, lines[start:end])
+            yield from _block(token.type, lines[start:end], columns)
             done = end
     yield from _inline("".join(lines[done:]))
 
 
-def _block(kind: str, lines: list[str]) -> Iterator[Piece]:
+def _block(kind: str, lines: list[str], columns: int) -> Iterator[Piece]:
     text = "".join(lines)
     if kind == "fence":
         yield Piece("fence", lines[0])
@@ -66,10 +68,24 @@ def _block(kind: str, lines: list[str]) -> Iterator[Piece]:
     elif kind == "definition":
         yield Piece("definition", text)
     elif kind == "tr_open":
-        for cell in re.split(r"(?<!\\)(?=\|)", text):
+        cells = _cells(text.rstrip("\n"))
+        for cell in cells[: columns + 1]:
             yield from _inline(cell)
+        # A table shows no more cells than its heading has.
+        extra = "".join(cells[columns + 1 :])
+        yield from (
+            Piece("text", extra[:1]),
+            Piece("hidden", extra[1:]),
+            Piece("text", "\n" * text.endswith("\n")),
+        )
     else:
         yield from _inline(text, is_html=kind == "html_block")
+
+
+def _cells(row: str) -> list[str]:
+    """What stands before the first cell, then each cell with the bar before it."""
+    parts = re.split(r"(?<!\\)(?=\|)", row)
+    return ["", *parts] if parts[0].strip(" \t>") else parts
 
 
 def _inline(text: str, is_html: bool = False) -> Iterator[Piece]:

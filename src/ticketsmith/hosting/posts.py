@@ -8,9 +8,12 @@ from pydantic import AfterValidator
 
 from ticketsmith.hosting.cleaning import clean, clean_line
 from ticketsmith.records import Record
+from ticketsmith.records.tickets import MAX_TICKET_BYTES
+
+TOO_LONG = "(Left out: this is over 1 MB.)"
 
 # Cleaning is part of the type, so that no service can forget it.
-Text = Annotated[str, AfterValidator(clean)]
+Text = Annotated[str, AfterValidator(lambda text: clean(text) if len(text) <= MAX_TICKET_BYTES else TOO_LONG)]
 Line = Annotated[str, AfterValidator(clean_line)]
 
 # In plain sight, because Jira and Azure Boards keep no hidden marker.

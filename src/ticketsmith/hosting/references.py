@@ -11,7 +11,14 @@ from urllib.parse import parse_qs, urlsplit
 from pydantic import ValidationError
 
 from ticketsmith.config.environment import Environment
-from ticketsmith.config.hosting import AUTO, SERVICES, ServiceSettings, SourceSettings, TrackerSettings
+from ticketsmith.config.hosting import (
+    AUTO,
+    SERVICES,
+    ServiceSettings,
+    SourceSettings,
+    TrackerSettings,
+    service_named,
+)
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting import addresses
 from ticketsmith.hosting.services import at_home, identify, load, open_tracker
@@ -163,7 +170,7 @@ def _from_link(link: str, named: str | None, projects: Projects) -> TicketRefere
     entry = SERVICES[service] if service else None
     tracker = _linked(TrackerSettings, entry and entry.tracker_type, url, projects)
     tracker = tracker.model_copy(update={"project": prefix})
-    names = list(_projects_at(url, prefix, projects))
+    names = list(_projects_at(_page_of(tracker), prefix, projects))
     if named:
         name = _known(named, projects)
         return (
@@ -181,10 +188,15 @@ def _from_link(link: str, named: str | None, projects: Projects) -> TicketRefere
 
 def _projects_at(url: str, prefix: str | None, projects: Projects) -> Iterator[str]:
     for name, project in projects.items():
-        if (tracker := tracker_of(project)) and tracker.type != AUTO:
-            connection = open_tracker(tracker, Environment()).connection
-            if addresses.is_same(connection.url, url) and (not prefix or connection.place in (prefix, "")):
-                yield name
+        tracker = tracker_of(project)
+        is_there = tracker and addresses.is_same(_page_of(tracker), url)
+        if tracker and is_there and (not prefix or (tracker.project or prefix).upper() == prefix):
+            yield name
+
+
+def _page_of(tracker: TrackerSettings) -> str:
+    """One address for the project, however the settings or the link spelled it."""
+    return str(tracker.url) if tracker.type == AUTO else open_tracker(tracker, Environment()).connection.url
 
 
 def _match_link(link: str, kind: str) -> tuple[str | None, str, str] | None:
@@ -199,12 +211,20 @@ def _match_link(link: str, kind: str) -> tuple[str | None, str, str] | None:
     return None
 
 
+def _could_be(known: ServiceSettings, kind: str | None) -> bool:
+    """A link shaped like another service's must not win that service's token for a server that we know."""
+    service = service_named(known.type)
+    if kind:
+        return service == service_named(kind)
+    return service is not None and SERVICES[service].source_type == SERVICES[service].tracker_type
+
+
 def _linked(into: type[S], kind: str | None, url: str, projects: Projects) -> S:
     """Settings for a link. A server that smith.yml already names is signed in to as it says there."""
     origin = addresses.split(url)[0]
     for project in projects.values():
         for known in (project.source, project.tickets):
-            if known and known.url and known.type != "git" and addresses.split(known.url)[0] == origin:
+            if known and known.url and _could_be(known, kind) and addresses.split(known.url)[0] == origin:
                 shared = known.model_dump(include=set(ServiceSettings.model_fields))
                 return into(**{**shared, "url": url, "type": kind or known.type})
     return into(type=kind or AUTO, url=url, from_link=True)

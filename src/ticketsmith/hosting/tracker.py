@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from ticketsmith.config.hosting import TrackerSettings
 from ticketsmith.errors import UsageError
@@ -13,7 +13,7 @@ from ticketsmith.hosting.cleaning import clean, clean_line
 from ticketsmith.hosting.connection import Connection
 from ticketsmith.hosting.deliveries import Delivery, Kind, fingerprint
 from ticketsmith.hosting.posting import inert, inert_line
-from ticketsmith.hosting.posts import STATUS_SIGNATURE, Person, Post, as_they_stood
+from ticketsmith.hosting.posts import STATUS_SIGNATURE, TOO_LONG, Person, Post, as_they_stood
 from ticketsmith.hosting.states import Stage
 from ticketsmith.records.tickets import MAX_TICKET_BYTES, Comment, Ticket
 
@@ -33,7 +33,7 @@ class TrackerOn(ABC, Generic[C]):
         self.place = connection.place
 
     async def fetch(self, key: str, as_of: datetime | None = None, wording: str | None = None) -> Ticket:
-        """The ticket and its comments as they stood at `as_of`. `wording` is a webhook's, if any."""
+        """The ticket and its comments as they stood at `as_of`. `wording` is a delivery's, if any."""
         id = self._id(key)
         as_of = as_of and as_of.astimezone()
         try:
@@ -49,7 +49,9 @@ class TrackerOn(ABC, Generic[C]):
         else:
             was_edited = bool(as_of and await self._was_edited(id, ticket, as_of))
         if was_edited:
-            raise UsageError(f"Ticket {key} was edited after the run was asked for. Read it, then ask again.")
+            raise UsageError(
+                f"Ticket {key} may have been edited after the run was asked for. Read it, then ask again."
+            )
         comments = tuple(
             Comment(author=post.author.name, body=post.body, created=post.created)
             for post in as_they_stood(posts, as_of)
@@ -77,7 +79,7 @@ class TrackerOn(ABC, Generic[C]):
         title, body = inert_line(title), inert(body)
         if not 0 < len(title) <= 255:
             raise UsageError("A ticket needs a title of 1 to 255 characters.")
-        if len(body) > self.connection.comment_limit:
+        if await self.connection.stored_size(body) > self.connection.comment_limit:
             limit = self.connection.comment_limit
             raise UsageError(f"The text is over the {limit:,} characters allowed on {self.connection.name}.")
         await self.connection.me()
@@ -88,11 +90,11 @@ class TrackerOn(ABC, Generic[C]):
         return await self._bounded_posts(key, 0)
 
     async def comment(self, key: str, markdown: str) -> None:
-        await self._add(key, self.connection.signed(markdown))
+        await self._add(key, await self.connection.signed(markdown))
 
     async def set_status(self, key: str, markdown: str) -> None:
         """Keep one comment of ours up to date."""
-        text = self.connection.signed(markdown, STATUS_SIGNATURE)
+        text = await self.connection.signed(markdown, STATUS_SIGNATURE)
         posts = await self.connection.marked(await self._all_posts(key))
         if status := next(filter(_is_status, posts), None):
             await self._edit_post(self._id(key), status.id, text)
@@ -123,27 +125,19 @@ class TrackerOn(ABC, Generic[C]):
 
     async def labelled(self, key: str, label: str | None = None) -> Delivery | None:
         """Who last added the label (by default the project's), and when. None if the ticket lacks it."""
-        id, label = self._id(key), label or self.settings.label
-        ticket = await self._ticket(id, None)
-        if not _has_label(ticket, label):
-            return None
-        labellings = [labelling async for labelling in self._labellings(id, label.lower())]
-        if not labellings:
-            return None
-        actor, time = max(labellings, key=lambda labelling: labelling[1])
-        found = self._delivery(Kind.LABEL_ADDED, key, f"{label}@{time.timestamp()}", actor, time)
-        return found.model_copy(update={"labels": (label,)})
+        return await self._labelled(await self._ticket(self._id(key), None), label or self.settings.label)
 
     async def activity(self, key: str, since: datetime) -> Sequence[Delivery]:
         """The project's label being added, and others' comments, from that time on, with lasting ids."""
-        since = since.astimezone()
+        since, ticket = since.astimezone(), await self._ticket(self._id(key), None)
         # An edited comment is passed over: its words may be another's, or newer than its time.
         found = [
-            self._delivery(Kind.COMMENT, key, post.id, post.author, post.created, post.body)
+            self._delivery(Kind.COMMENT, ticket, post.id, post.author, post.created, text=post.body)
             for post in await self.connection.marked(await self._all_posts(key))
             if post.created >= since and not post.is_ours and not post.was_edited
         ]
-        if (labelled := await self.labelled(key)) and labelled.time and labelled.time >= since:
+        labelled = await self._labelled(ticket, self.settings.label)
+        if labelled and labelled.time and labelled.time >= since:
             found.append(labelled)
         return sorted(found, key=lambda delivery: delivery.time or since)
 
@@ -155,12 +149,23 @@ class TrackerOn(ABC, Generic[C]):
     async def aclose(self) -> None:
         await self.client.aclose()
 
+    async def _labelled(self, ticket: Ticket, label: str) -> Delivery | None:
+        id, has_it = self._id(str(ticket.key)), _has_label(ticket, label)
+        if not (has_it and (labellings := [each async for each in self._labellings(id, label.lower())])):
+            return None
+        actor, time = max(reversed(labellings), key=lambda labelling: labelling[1])
+        cause = f"{label}@{time.timestamp()}"
+        return self._delivery(Kind.LABEL_ADDED, ticket, cause, actor, time, labels=(label,))
+
     def _delivery(
-        self, kind: Kind, key: str, cause: str, actor: Person, time: datetime, text: str = ""
+        self, kind: Kind, ticket: Ticket, cause: str, actor: Person, time: datetime, **facts: Any
     ) -> Delivery:
-        key = self._key(self._id(key))
-        id = f"{self.connection.url} {key} {kind} {cause}"
-        return Delivery(id=id, kind=kind, place=self.place, ticket=key, actor=actor, time=time, text=text)
+        if ticket.updated and ticket.updated <= time:
+            facts["wording"] = fingerprint(ticket.title, ticket.body)
+        id = f"{self.connection.url} {ticket.key} {kind} {cause}"
+        return Delivery(
+            id=id, kind=kind, place=self.place, ticket=ticket.key, actor=actor, time=time, **facts
+        )
 
     async def _all_posts(self, key: str) -> Sequence[Post]:
         return [post async for post in self._posts(self._id(key))]
@@ -180,9 +185,6 @@ class TrackerOn(ABC, Generic[C]):
         if found := re.fullmatch(r"#?0*([0-9]{1,12})", key.strip()):
             return found[1]
         raise UsageError(f'"{key}" is not a ticket on {self.connection.name}. Give its number, such as #42.')
-
-    def _key(self, id: str) -> str:
-        return f"#{id}"
 
     def _stage_labels(self, stage: Stage) -> tuple[str | None, set[str]]:
         """For a tracker with only open and closed: the label of this stage, and those of the others."""
@@ -239,6 +241,6 @@ def _cleaned(ticket: Ticket) -> Ticket:
 
 def _checked_size(key: str, size: int, more: str) -> int:
     size += len(more.encode(errors="replace"))
-    if size > MAX_TICKET_BYTES:
+    if size > MAX_TICKET_BYTES or more == TOO_LONG:
         raise UsageError(f"Ticket {key} has over 1 MB of text, which is the limit. Move logs to attachments.")
     return size

@@ -12,7 +12,13 @@ APIS = "/acme/Web%20Shop/_apis"
 ITEM = APIS + "/wit/workitems/{n}"
 REPO = f"{APIS}/git/repositories/shop"
 PULL = REPO + "/pullrequests/{n}"
-STATES = {"New": "Proposed", "Active": "InProgress", "Resolved": "Resolved", "Closed": "Completed", "Removed": "Removed"}
+STATES = {
+    "New": "Proposed",
+    "Active": "InProgress",
+    "Resolved": "Resolved",
+    "Closed": "Completed",
+    "Removed": "Removed",
+}
 WIQL = re.compile(
     r"SELECT \[System.Id\] FROM WorkItems WHERE \[System.TeamProject\] = @project"
     r"(?: AND \[System.Tags\] CONTAINS '((?:''|[^'])*)')?(?: AND \[System.ChangedDate\] >= '([^']*)')?"
@@ -21,7 +27,12 @@ WIQL = re.compile(
 
 
 def user(name):
-    return {"id": f"id-{name}", "displayName": name, "uniqueName": f"{name}@example.com", "descriptor": f"aad.{name}"}
+    return {
+        "id": f"id-{name}",
+        "displayName": name,
+        "uniqueName": f"{name}@example.com",
+        "descriptor": f"aad.{name}",
+    }
 
 
 def listed(items, request=None):
@@ -48,7 +59,12 @@ class Azure(StandIn):
         self.url = self.clone_url = self.origin + self.git_path
         self.variables = {"AZURE_DEVOPS_TOKEN": self.token}
         self.source = {"type": "AzureRepos", "url": self.url}
-        self.tickets = {"type": "AzureDevOps", "url": f"{self.origin}/acme", "project": "Web Shop", "allowed_users": ["Owner@example.com"]}
+        self.tickets = {
+            "type": "AzureDevOps",
+            "url": f"{self.origin}/acme",
+            "project": "Web Shop",
+            "allowed_users": ["Owner@example.com"],
+        }
 
     def issue_url(self, number):
         return f"{self.origin}/acme/Web%20Shop/_workitems/edit/{number}"
@@ -57,7 +73,9 @@ class Azure(StandIn):
         return "".join(f"<div>{html.escape(text)}</div>" for text in markdown.split("\n\n") if text)
 
     def user_of(self, authorization):
-        return self.owner_of(base64.b64decode(authorization.removeprefix("Basic ")).decode().removeprefix(":"))
+        return self.owner_of(
+            base64.b64decode(authorization.removeprefix("Basic ")).decode().removeprefix(":")
+        )
 
     def admit(self, request):
         if not request.user:
@@ -65,7 +83,10 @@ class Azure(StandIn):
         is_preview = re.search("/workItems/.*/comments|/evaluations|/connectionData", request.path)
         if not request.query.get("api-version", "").startswith("7.1-preview" if is_preview else "7.1"):
             raise bad("The requested version of the resource is under preview, or missing.")
-        if isinstance(request.body, list) and request.headers["content-type"] != "application/json-patch+json":
+        if (
+            isinstance(request.body, list)
+            and request.headers["content-type"] != "application/json-patch+json"
+        ):
             raise bad("The request indicated a Content-Type which is not supported.", 415)
         if isinstance(request.body, dict) and len(request.body.get("description", "")) > 4000:
             raise bad("A description for a pull request must not be longer than 4000 characters.")
@@ -86,11 +107,23 @@ class Azure(StandIn):
 
     def comment_json(self, note):
         times = {"createdDate": stamp(note["created"]), "modifiedDate": stamp(note["updated"])}
-        return {"id": note["id"], "text": note["body"], "format": "html", "createdBy": user(note["by"]), **times}
+        return {
+            "id": note["id"],
+            "text": note["body"],
+            "format": "html",
+            "createdBy": user(note["by"]),
+            **times,
+        }
 
     def remark_json(self, note):
         times = {"publishedDate": stamp(note["created"]), "lastContentUpdatedDate": stamp(note["updated"])}
-        return {"id": note["id"], "content": note["body"], "commentType": "text", "author": user(note["by"]), **times}
+        return {
+            "id": note["id"],
+            "content": note["body"],
+            "commentType": "text",
+            "author": user(note["by"]),
+            **times,
+        }
 
     def pull_json(self, pull):
         return {
@@ -132,7 +165,8 @@ class Azure(StandIn):
         found = [
             {"id": issue["number"]}
             for issue in self.newest_first()
-            if (not tag or tag.replace("''", "'") in issue["labels"]) and (not since or issue["updated"] >= datetime.fromisoformat(since))
+            if (not tag or tag.replace("''", "'") in issue["labels"])
+            and (not since or issue["updated"] >= datetime.fromisoformat(since))
         ]
         return {"workItems": found}
 
@@ -154,7 +188,11 @@ class Azure(StandIn):
         issue = dict(self.found(self.issues, number))
         if "asOf" in request.query:
             as_of = datetime.fromisoformat(request.query["asOf"])
-            issue |= {change["field"]: change["old"] for change in reversed(issue["changes"]) if change["time"] > as_of}
+            issue |= {
+                change["field"]: change["old"]
+                for change in reversed(issue["changes"])
+                if change["time"] > as_of
+            }
             issue["updated"] = min(issue["updated"], as_of)
         return self.item_json(issue)
 
@@ -172,15 +210,27 @@ class Azure(StandIn):
         for change in self.found(self.issues, number)["changes"]:
             fields = {"System.ChangedDate": {"newValue": stamp(change["time"])}}
             if change["field"] == "labels":
-                fields["System.Tags"] = {f"{end}Value": "; ".join(change[end]) for end in ("old", "new") if change[end]}
-            updates.append({"revisedBy": user(change["by"]), "revisedDate": "9999-01-01T00:00:00Z", "fields": fields})
+                fields["System.Tags"] = {
+                    f"{end}Value": "; ".join(change[end]) for end in ("old", "new") if change[end]
+                }
+            updates.append(
+                {"revisedBy": user(change["by"]), "revisedDate": "9999-01-01T00:00:00Z", "fields": fields}
+            )
         return listed(updates, request)
 
     @route("GET", f"{ITEM}/comments")
     def get_comments(self, request, number):
-        notes, start = self.comments(self.found(self.issues, number)["number"]), int(request.query.get("continuationToken", 0))
-        notes, end = notes if request.query.get("order") == "asc" else notes[::-1], start + min(int(request.query["$top"]), 200)
-        return {"comments": list(map(self.comment_json, notes[start:end]))} | ({"continuationToken": str(end)} if len(notes) > end else {})
+        notes, start = (
+            self.comments(self.found(self.issues, number)["number"]),
+            int(request.query.get("continuationToken", 0)),
+        )
+        notes, end = (
+            notes if request.query.get("order") == "asc" else notes[::-1],
+            start + min(int(request.query["$top"]), 200),
+        )
+        return {"comments": list(map(self.comment_json, notes[start:end]))} | (
+            {"continuationToken": str(end)} if len(notes) > end else {}
+        )
 
     @route("POST", f"{ITEM}/comments")
     def post_comment(self, request, number):
@@ -198,13 +248,24 @@ class Azure(StandIn):
     @route("GET", f"{REPO}/pullrequests")
     def get_pulls(self, request):
         wanted = (request.query["searchCriteria.status"], request.query["searchCriteria.sourceRefName"])
-        return listed([pull for pull in map(self.pull_json, self.pulls()) if (pull["status"], pull["sourceRefName"]) == wanted], request)
+        return listed(
+            [
+                pull
+                for pull in map(self.pull_json, self.pulls())
+                if (pull["status"], pull["sourceRefName"]) == wanted
+            ],
+            request,
+        )
 
     @route("POST", f"{REPO}/pullrequests")
     def post_pull(self, request):
-        branch, base = (request.body[name].partition("refs/heads/")[2] for name in ("sourceRefName", "targetRefName"))
+        branch, base = (
+            request.body[name].partition("refs/heads/")[2] for name in ("sourceRefName", "targetRefName")
+        )
         if self.open_pull(branch):
-            raise bad("TF401179: An active pull request for the source and target branch already exists.", 409)
+            raise bad(
+                "TF401179: An active pull request for the source and target branch already exists.", 409
+            )
         title, body, draft = (request.body[name] for name in ("title", "description", "isDraft"))
         return self.pull_json(self.new_pull(branch, base, title, body, draft, request.user))
 
@@ -214,20 +275,44 @@ class Azure(StandIn):
 
     @route("PATCH", PULL)
     def patch_pull(self, request, number):
-        self.found(self.pull_requests, number).update(body=request.body["description"], draft=request.body["isDraft"])
+        self.found(self.pull_requests, number).update(
+            body=request.body["description"], draft=request.body["isDraft"]
+        )
         return self.get_pull(request, number)
 
     @route("GET", f"{PULL}/threads")
     def get_threads(self, request, number):
         threads = [
-            {"id": id, "comments": list(map(self.remark_json, notes)), "status": "fixed" if "resolved" in notes[0] else "active"}
-            | ({"threadContext": {"filePath": f"/{notes[0]['path']}", "rightFileStart": {"line": notes[0]["line"]}}} if notes[0]["path"] else {})
+            {
+                "id": id,
+                "comments": list(map(self.remark_json, notes)),
+                "status": "fixed" if "resolved" in notes[0] else "active",
+            }
+            | (
+                {
+                    "threadContext": {
+                        "filePath": f"/{notes[0]['path']}",
+                        "rightFileStart": {"line": notes[0]["line"]},
+                    }
+                }
+                if notes[0]["path"]
+                else {}
+            )
             for id, notes in self.threads(int(number)).items()
         ]
         for review in self.found(self.pull_requests, number)["reviews"]:
-            said = self.remark_json(review | {"updated": review["created"], "body": "voted -5"}) | {"commentType": "system"}
-            properties = {"CodeReviewVoteResult": {"$value": "-5"}, "CodeReviewVotedByIdentity": {"$value": "1"}}
-            vote = {"properties": properties, "identities": {"1": user(review["by"])}, "publishedDate": said["publishedDate"]}
+            said = self.remark_json(review | {"updated": review["created"], "body": "voted -5"}) | {
+                "commentType": "system"
+            }
+            properties = {
+                "CodeReviewVoteResult": {"$value": "-5"},
+                "CodeReviewVotedByIdentity": {"$value": "1"},
+            }
+            vote = {
+                "properties": properties,
+                "identities": {"1": user(review["by"])},
+                "publishedDate": said["publishedDate"],
+            }
             threads.append({"id": review["id"], "comments": [said], **vote})
         return listed(threads)
 
@@ -237,7 +322,11 @@ class Azure(StandIn):
 
     @route("POST", PULL + "/threads/{n}/comments")
     def post_reply(self, request, number, id):
-        return self.remark_json(self.new_note(int(number), request.body["content"], request.user, self.found(self.notes, id)["id"]))
+        return self.remark_json(
+            self.new_note(
+                int(number), request.body["content"], request.user, self.found(self.notes, id)["id"]
+            )
+        )
 
     @route("GET", f"{PULL}/iterations")
     def get_iterations(self, request, number):
@@ -245,7 +334,9 @@ class Azure(StandIn):
 
     @route("GET", f"{PULL}/statuses")
     def get_statuses(self, request, number):
-        return listed([{"id": 1, "iterationId": 1, "state": "failed", "context": {"name": "of an earlier push"}}])
+        return listed(
+            [{"id": 1, "iterationId": 1, "state": "failed", "context": {"name": "of an earlier push"}}]
+        )
 
     @route("GET", f"{APIS}/policy/evaluations")
     def get_evaluations(self, request):
@@ -256,12 +347,16 @@ class Azure(StandIn):
             | {"context": {"buildId": job["id"], "buildDefinitionName": job["name"]}}
             for job in self.found(self.pull_requests, number)["ci"]
         ]
-        return listed([{"configuration": {"type": {"id": "reviewers"}}, "status": "rejected"}, *builds], request)
+        return listed(
+            [{"configuration": {"type": {"id": "reviewers"}}, "status": "rejected"}, *builds], request
+        )
 
     @route("GET", APIS + "/build/builds/{n}/timeline")
     def get_timeline(self, request, id):
         records = [("Job", "failed", 1), ("Task", "succeeded", 2), ("Task", "failed", 3)]
-        return {"records": [{"type": kind, "result": result, "log": {"id": log}} for kind, result, log in records]}
+        return {
+            "records": [{"type": kind, "result": result, "log": {"id": log}} for kind, result, log in records]
+        }
 
     @route("GET", APIS + "/build/builds/{n}/logs/3")
     def get_log(self, request, id):

@@ -23,7 +23,16 @@ def require_description(name):
 @cache
 def descriptions(pattern):
     """Those that are installed. Without any, a stand-in still works, unchecked."""
-    return [Description(json.loads(path.read_bytes())) for path in sorted(FOLDER.glob(pattern))]
+    return [
+        Description(json.loads(path.read_bytes(), object_hook=_any_value if "azure" in pattern else None))
+        for path in sorted(FOLDER.glob(pattern))
+    ]
+
+
+def _any_value(schema):
+    """Azure writes a bare `object`, or its class for JSON, where any value may stand."""
+    is_bare = schema.get("type") == "object" and not schema.keys() & {"properties", "additionalProperties"}
+    return {} if is_bare or str(schema.get("$ref")).endswith("/JObject") else schema
 
 
 def _or_null(keyword):
@@ -49,17 +58,24 @@ class Description:
         # A literal segment wins over a parameter.
         self._paths = sorted(paths.items(), key=lambda entry: entry[0].count("{"))
 
-    def operation(self, method, path):
-        for template, item in self._paths:
-            if method.lower() in item and _pattern(template).fullmatch(path):
-                return item[method.lower()]
-        return None
+    def operation(self, method, path, query=()):
+        """Azure has several on one path, told apart by their parameters."""
+        found = [
+            item[method.lower()]
+            for template, item in self._paths
+            if method.lower() in item and _pattern(template).fullmatch(path)
+        ]
+        return min(found, key=lambda each: len(self.request_faults(each, dict(query), None)), default=None)
 
     def request_faults(self, operation, query, body):
         parameters = [self.resolved(parameter) for parameter in operation.get("parameters", ())]
         known = {each["name"]: each for each in parameters if each["in"] == "query"}
         faults = [f"unknown parameter {name}" for name in query if name not in known]
-        faults += [f"no parameter {name}" for name, each in known.items() if each.get("required") and name not in query]
+        faults += [
+            f"no parameter {name}"
+            for name, each in known.items()
+            if each.get("required") and name not in query
+        ]
         for name in query.keys() & known.keys():
             choices = self.resolved(known[name].get("schema", known[name])).get("enum")
             if choices and query[name] not in choices:
@@ -78,7 +94,9 @@ class Description:
 
     def faults(self, schema, value):
         invalid = self._validator.evolve(schema=schema).iter_errors(value)
-        return [f"{list(error.path)}: {error.message[:200]}" for error in invalid] + self._unknown(schema, value)
+        return [f"{list(error.path)}: {error.message[:200]}" for error in invalid] + self.unknown_fields(
+            schema, value
+        )
 
     def completed(self, schema, value=...):
         """The value with a placeholder for each required field that no test cares about."""
@@ -93,7 +111,10 @@ class Description:
             return [self.completed(schema.get("items", {}), item) for item in value]
         if isinstance(value, dict):
             fields = dict.fromkeys(schema.get("required", ()), ...) | value
-            return {name: self.completed(schema["properties"].get(name, {}), given) for name, given in fields.items()}
+            return {
+                name: self.completed(schema["properties"].get(name, {}), given)
+                for name, given in fields.items()
+            }
         return value
 
     def resolved(self, part):
@@ -110,26 +131,34 @@ class Description:
             parts.append(min(choices, key=lambda choice: self._misfit(choice, value)))
         for part in (self._merged(part, value) for part in parts):
             required = [*part.get("required", ()), *schema.get("required", ())]
-            schema = part | schema | {"properties": part["properties"] | schema["properties"], "required": required}
+            schema = (
+                part
+                | schema
+                | {"properties": part["properties"] | schema["properties"], "required": required}
+            )
         return schema
 
     def _misfit(self, schema, value):
         kind = self.resolved(schema).get("type")
         is_wrong_type = bool(kind) and value is not ... and not self._validator.is_type(value, kind)
-        return is_wrong_type, len(self._unknown(schema, value))
+        return is_wrong_type, len(self.unknown_fields(schema, value))
 
-    def _unknown(self, schema, value):
+    def unknown_fields(self, schema, value):
         """Descriptions allow any further field, but a stand-in that makes one up proves nothing."""
         if isinstance(value, list):
             items = self._merged(schema, value).get("items", {})
-            return [fault for item in value for fault in self._unknown(items, item)]
+            return [fault for item in value for fault in self.unknown_fields(items, item)]
         if not isinstance(value, dict):
             return []
         schema = self._merged(schema, value)
         known = schema["properties"]
         is_open = not known or schema.get("additionalProperties") or "keys" in known
         faults = [] if is_open else [f"unknown field {name}" for name in value if name not in known]
-        return faults + [fault for name in value.keys() & known.keys() for fault in self._unknown(known[name], value[name])]
+        return faults + [
+            fault
+            for name in value.keys() & known.keys()
+            for fault in self.unknown_fields(known[name], value[name])
+        ]
 
 
 def _json_schema(part):
@@ -138,5 +167,6 @@ def _json_schema(part):
 
 @cache
 def _pattern(template):
-    path = re.escape(template.partition("?")[0]).replace(r"/\{team\}", "(?:/[^/]+)?")
+    path = re.escape(template.partition("?")[0])
+    path = re.sub(r"/\\\{(team|timelineId)\\\}", "(?:/[^/]+)?", path)
     return re.compile(re.sub(r"\\\{.*?\\\}", "[^/]+", path), re.IGNORECASE)

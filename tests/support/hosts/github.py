@@ -46,7 +46,9 @@ class GitHub(StandIn):
     def user_of(self, authorization):
         if self.app_key and authorization.count(".") == 2:
             try:
-                claims = jwt.decode(authorization.removeprefix("Bearer "), self.app_key, ["RS256"], issuer="7")
+                claims = jwt.decode(
+                    authorization.removeprefix("Bearer "), self.app_key, ["RS256"], issuer="7"
+                )
             except jwt.PyJWTError:
                 return None
             return "app" if claims["exp"] - claims["iat"] <= 600 else None
@@ -85,7 +87,13 @@ class GitHub(StandIn):
 
     def note_json(self, note):
         times = {"created_at": stamp(note["created"]), "updated_at": stamp(note["updated"])}
-        json = {"id": note["id"], "node_id": f"N{note['id']}", "body": note["body"], "user": user(note["by"]), **times}
+        json = {
+            "id": note["id"],
+            "node_id": f"N{note['id']}",
+            "body": note["body"],
+            "user": user(note["by"]),
+            **times,
+        }
         if note["path"]:
             json |= {"path": note["path"], "line": note["line"]}
         return json | ({"in_reply_to_id": note["thread"]} if note["thread"] != note["id"] else {})
@@ -100,13 +108,19 @@ class GitHub(StandIn):
             "draft": pull["draft"],
             "state": "open" if pull["state"] == "open" else "closed",
             "merged_at": stamp(pull["updated"]) if pull["state"] == "merged" else None,
-            "head": {"ref": pull["branch"], "sha": self.head_of(pull["branch"]), "repo": {"id": 1 + pull["fork"]}},
+            "head": {
+                "ref": pull["branch"],
+                "sha": self.head_of(pull["branch"]),
+                "repo": {"id": 1 + pull["fork"]},
+            },
             "base": {"ref": pull["base"], "repo": {"id": 1}},
         }
 
     @route("GET", "/meta")
     def get_meta(self, request):
-        return Answer(200, {"verifiable_password_authentication": False}, {"X-GitHub-Enterprise-Version": "3.19.0"})
+        return Answer(
+            200, {"verifiable_password_authentication": False}, {"X-GitHub-Enterprise-Version": "3.19.0"}
+        )
 
     @route("GET", "/user")
     def get_user(self, request):
@@ -182,7 +196,9 @@ class GitHub(StandIn):
             event = {"actor": user(change["by"]), "created_at": stamp(change["time"])}
             events += [event | {"event": "labeled", "label": {"name": name}} for name in labels_added(change)]
             if change["field"] == "title":
-                events.append(event | {"event": "renamed", "rename": {"from": change["old"], "to": change["new"]}})
+                events.append(
+                    event | {"event": "renamed", "rename": {"from": change["old"], "to": change["new"]}}
+                )
         return self.page(request, events)
 
     @route("GET", REPO + "/(issues|pulls)/{n}/comments")
@@ -203,7 +219,11 @@ class GitHub(StandIn):
     @route("GET", f"{REPO}/pulls")
     def get_pulls(self, request):
         owner, _, branch = request.query.get("head", "").partition(":")
-        pulls = [pull for pull in self.pulls() if pull["state"] == "open" and (not branch or (owner, pull["branch"]) == ("owner", branch))]
+        pulls = [
+            pull
+            for pull in self.pulls()
+            if pull["state"] == "open" and (not branch or (owner, pull["branch"]) == ("owner", branch))
+        ]
         return self.page(request, [self.pull_json(pull) for pull in pulls])
 
     @route("POST", f"{REPO}/pulls")
@@ -241,14 +261,19 @@ class GitHub(StandIn):
         first = self.found(self.notes, id)
         if first["thread"] != first["id"]:
             raise invalid("Replies to replies are not supported")
-        note = self.new_note(int(number), request.body["body"], request.user, first["id"], first["path"], first["line"])
+        note = self.new_note(
+            int(number), request.body["body"], request.user, first["id"], first["path"], first["line"]
+        )
         return Answer(201, self.note_json(note))
 
     @route("GET", REPO + "/commits/{}/check-runs")
     def get_check_runs(self, request, commit):
         runs = [
             {"id": job["id"], "name": job["name"], "app": {"slug": "github-actions"}, "status": "completed"}
-            | {"conclusion": "success" if job["passed"] else "failure", "html_url": f"{self.url}/runs/{job['id']}"}
+            | {
+                "conclusion": "success" if job["passed"] else "failure",
+                "html_url": f"{self.url}/runs/{job['id']}",
+            }
             | {"output": {"title": None, "summary": None, "text": None}}
             for pull in self.pulls()
             if self.head_of(pull["branch"]) == commit
@@ -278,19 +303,40 @@ class GitHub(StandIn):
                 return {"errors": [{"message": "Draft pull requests are not supported in this repository."}]}
             self.pull_requests[int(variables["id"][2:])]["draft"] = "ToDraft" in query
             return {"data": {}}
-        return {"data": {"repository": {"it": self._selected(query, variables["number"], int(variables.get("after") or 0))}}}
+        return {
+            "data": {
+                "repository": {
+                    "it": self._selected(query, variables["number"], int(variables.get("after") or 0))
+                }
+            }
+        }
 
     def _selected(self, query, number, start):
         if number in self.issues:
-            edits = [stamp(change["time"]) for change in self.issues[number]["changes"] if change["field"] == "body"]
+            edits = [
+                stamp(change["time"])
+                for change in self.issues[number]["changes"]
+                if change["field"] == "body"
+            ]
             return {"lastEditedAt": max(edits, default=None)}
         if "reviewThreads" in query:
             firsts = [notes[0] for notes in self.threads(number).values() if notes[0]["path"]]
-            nodes = [{"isResolved": "resolved" in note, "comments": {"nodes": [{"id": f"N{note['id']}"}]}} for note in firsts]
+            nodes = [
+                {"isResolved": "resolved" in note, "comments": {"nodes": [{"id": f"N{note['id']}"}]}}
+                for note in firsts
+            ]
         else:
-            nodes = [{"id": f"R{each['id']}", "lastEditedAt": stamp(each.get("edited"))} for each in self.pull_requests[number]["reviews"]]
+            nodes = [
+                {"id": f"R{each['id']}", "lastEditedAt": stamp(each.get("edited"))}
+                for each in self.pull_requests[number]["reviews"]
+            ]
         more = {"hasNextPage": len(nodes) > start + 100, "endCursor": str(start + 100)}
-        return {"reviewThreads" if "reviewThreads" in query else "reviews": {"nodes": nodes[start : start + 100], "pageInfo": more}}
+        return {
+            "reviewThreads" if "reviewThreads" in query else "reviews": {
+                "nodes": nodes[start : start + 100],
+                "pageInfo": more,
+            }
+        }
 
 
 @pytest.fixture

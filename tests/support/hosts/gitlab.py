@@ -8,7 +8,11 @@ from tests.support.hosts.stand_in import Answer, StandIn, route
 
 PROJECT = "/projects/(?:acme%2Fweb%2Fshop|1)"
 USER_IDS = {"owner": 1, "smith": 2, "stranger": 3}
-CHANGE_NOTES = {"body": "changed the description", "title": "changed title from **a** to **b**", "state": "closed"}
+CHANGE_NOTES = {
+    "body": "changed the description",
+    "title": "changed title from **a** to **b**",
+    "state": "closed",
+}
 
 
 def user(name):
@@ -19,7 +23,10 @@ class GitLab(StandIn):
     api_root = "/api/v4"
     git_path = "/acme/web/shop.git"
     git_user = "oauth2"
-    closing_pattern = r"(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?):? +(?:issues? +)?#(\d+)"
+    closing_pattern = (
+        r"(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)"
+        r":? +(?:issues? +)?#(\d+)"
+    )
     first_state = "opened"
 
     def __init__(self, folder):
@@ -62,7 +69,11 @@ class GitLab(StandIn):
         }
 
     def note_json(self, note, system=False):
-        position = {"new_path": note["path"], "new_line": note["line"], "old_line": None} if note.get("path") else None
+        position = (
+            {"new_path": note["path"], "new_line": note["line"], "old_line": None}
+            if note.get("path")
+            else None
+        )
         return {
             "id": note["id"],
             "body": note["body"],
@@ -152,7 +163,12 @@ class GitLab(StandIn):
     @route("GET", PROJECT + "/issues/{n}/resource_label_events")
     def get_label_events(self, request, number):
         events = [
-            {"action": "add", "label": {"name": name}, "user": user(change["by"]), "created_at": stamp(change["time"])}
+            {
+                "action": "add",
+                "label": {"name": name},
+                "user": user(change["by"]),
+                "created_at": stamp(change["time"]),
+            }
             for change in self.found(self.issues, number)["changes"]
             for name in labels_added(change)
         ]
@@ -163,12 +179,21 @@ class GitLab(StandIn):
 
     @route("GET", PROJECT + "/(issues|merge_requests)/{n}/notes")
     def get_notes(self, request, kind, number):
-        notes = self.system_notes(self._thing_of(kind, number)) + list(map(self.note_json, self.comments(int(number))))
-        return self.page(request, sorted(notes, key=lambda note: note["id"], reverse=request.query.get("sort") != "asc"))
+        notes = self.system_notes(self._thing_of(kind, number)) + list(
+            map(self.note_json, self.comments(int(number)))
+        )
+        return self.page(
+            request, sorted(notes, key=lambda note: note["id"], reverse=request.query.get("sort") != "asc")
+        )
 
     @route("POST", PROJECT + "/(issues|merge_requests)/{n}/notes")
     def post_note(self, request, kind, number):
-        return Answer(201, self.note_json(self.new_note(self._thing_of(kind, number)["number"], request.body["body"], request.user)))
+        return Answer(
+            201,
+            self.note_json(
+                self.new_note(self._thing_of(kind, number)["number"], request.body["body"], request.user)
+            ),
+        )
 
     @route("PUT", PROJECT + "/issues/{n}/notes/{n}")
     def put_note(self, request, number, id):
@@ -179,11 +204,15 @@ class GitLab(StandIn):
     def get_requests(self, request):
         wanted = (request.query["state"], request.query["source_branch"])
         pulls = map(self.pull_json, self.pulls())
-        return self.page(request, [pull for pull in pulls if (pull["state"], pull["source_branch"]) == wanted])
+        return self.page(
+            request, [pull for pull in pulls if (pull["state"], pull["source_branch"]) == wanted]
+        )
 
     @route("POST", f"{PROJECT}/merge_requests")
     def post_request(self, request):
-        branch, base, title, body = (request.body[name] for name in ("source_branch", "target_branch", "title", "description"))
+        branch, base, title, body = (
+            request.body[name] for name in ("source_branch", "target_branch", "title", "description")
+        )
         if pull := self.open_pull(branch):
             message = f"Another open merge request already exists for this source branch: !{pull['number']}"
             raise Answer(409, {"message": [message]})
@@ -195,8 +224,15 @@ class GitLab(StandIn):
     def get_request(self, request, number):
         pull = self.found(self.pull_requests, number)
         status = "success" if all(job["passed"] for job in pull["ci"]) else "failed"
-        pipeline = {"id": pull["number"], "project_id": 1, "sha": self.head_of(pull["branch"]), "ref": pull["branch"]}
-        return self.pull_json(pull) | {"head_pipeline": pipeline | {"status": status, "web_url": self.url} if pull["ci"] else None}
+        pipeline = {
+            "id": pull["number"],
+            "project_id": 1,
+            "sha": self.head_of(pull["branch"]),
+            "ref": pull["branch"],
+        }
+        return self.pull_json(pull) | {
+            "head_pipeline": pipeline | {"status": status, "web_url": self.url} if pull["ci"] else None
+        }
 
     @route("PUT", PROJECT + "/merge_requests/{n}")
     def put_request(self, request, number):
@@ -213,7 +249,9 @@ class GitLab(StandIn):
     @route("POST", PROJECT + "/merge_requests/{n}/discussions/d{n}/notes")
     def post_reply(self, request, number, id):
         first = self.found(self.notes, id)
-        note = self.new_note(int(number), request.body["body"], request.user, first["id"], first["path"], first["line"])
+        note = self.new_note(
+            int(number), request.body["body"], request.user, first["id"], first["path"], first["line"]
+        )
         return Answer(201, self.note_json(note))
 
     @route("GET", PROJECT + "/pipelines/{n}/(jobs|bridges)")

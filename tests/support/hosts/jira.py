@@ -13,7 +13,12 @@ from tests.support.hosts.stand_in import Answer, StandIn, route
 
 API = "/rest/api/[23]"
 ISSUE = API + "/issue/SHOP-{n}"
-CATEGORIES = {"To Do": "new", "Blocked": "indeterminate", "In Progress": "indeterminate", "In Review": "indeterminate"}
+CATEGORIES = {
+    "To Do": "new",
+    "Blocked": "indeterminate",
+    "In Progress": "indeterminate",
+    "In Review": "indeterminate",
+}
 WORKFLOW = {
     "To Do": ("Blocked", "In Progress", "Won't Do", "Done"),
     "In Progress": ("To Do", "In Review", "Won't Do", "Done"),
@@ -55,7 +60,12 @@ class JiraDataCenter(StandIn):
         super().__init__(folder)
         self.url = self.origin
         self.variables = {"JIRA_TOKEN": self.token, "JIRA_EMAIL": "smith@example.com"}
-        self.tickets = {"type": "jira", "url": self.url, "project": "SHOP", "allowed_users": ["Owner@example.com"]}
+        self.tickets = {
+            "type": "jira",
+            "url": self.url,
+            "project": "SHOP",
+            "allowed_users": ["Owner@example.com"],
+        }
 
     def key(self, number):
         return f"SHOP-{number}"
@@ -64,7 +74,9 @@ class JiraDataCenter(StandIn):
         return f"{self.url}/browse/SHOP-{number}"
 
     def not_found(self):
-        return Answer(404, {"errorMessages": ["Issue does not exist or you do not have permission to see it."]})
+        return Answer(
+            404, {"errorMessages": ["Issue does not exist or you do not have permission to see it."]}
+        )
 
     def admit(self, request):
         if request.path.endswith("/serverInfo"):
@@ -97,19 +109,36 @@ class JiraDataCenter(StandIn):
             "created": local(issue["created"]),
             "updated": local(issue["updated"]),
         }
-        return {"key": self.key(issue["number"]), "fields": {name: fields.get(name) for name in wanted.split(",")}}
+        return {
+            "key": self.key(issue["number"]),
+            "fields": {name: fields.get(name) for name in wanted.split(",")},
+        }
 
     def note_json(self, note):
         times = {"created": local(note["created"]), "updated": local(note["updated"])}
-        restricted = {"visibility": {"type": "role", "value": "Administrators"}} if note.get("internal") else {}
-        return {"id": str(note["id"]), "author": self.user(note["by"]), "body": note["body"], **times, **restricted}
+        restricted = (
+            {"visibility": {"type": "role", "value": "Administrators"}} if note.get("internal") else {}
+        )
+        return {
+            "id": str(note["id"]),
+            "author": self.user(note["by"]),
+            "body": note["body"],
+            **times,
+            **restricted,
+        }
 
     def histories(self, issue):
         def item(change):
-            old, new = (" ".join(change[end]) if change["field"] == "labels" else str(change[end]) for end in ("old", "new"))
+            old, new = (
+                " ".join(change[end]) if change["field"] == "labels" else str(change[end])
+                for end in ("old", "new")
+            )
             return {"field": FIELDS[change["field"]], "fromString": old, "toString": new}
 
-        return [{"author": self.user(each["by"]), "created": local(each["time"]), "items": [item(each)]} for each in issue["changes"]]
+        return [
+            {"author": self.user(each["by"]), "created": local(each["time"]), "items": [item(each)]}
+            for each in issue["changes"]
+        ]
 
     def matching(self, request):
         if not (jql := JQL.fullmatch(request.query["jql"])):
@@ -140,22 +169,37 @@ class JiraDataCenter(StandIn):
         fields = request.body["fields"]
         if fields["issuetype"]["name"] not in ("Task", "Bug"):
             raise bad(issuetype="Specify a valid issue type")
-        issue = self.new_issue(fields["summary"], self.accepted(fields.get("description")), request.user, fields.get("labels", ()))
+        issue = self.new_issue(
+            fields["summary"],
+            self.accepted(fields.get("description")),
+            request.user,
+            fields.get("labels", ()),
+        )
         return Answer(201, {"key": self.key(issue["number"])})
 
     @route("GET", ISSUE)
     def get_issue(self, request, number):
         issue = self.found(self.issues, number)
-        log = {"changelog": {"histories": self.histories(issue)}} if request.query.get("expand") == "changelog" else {}
+        log = (
+            {"changelog": {"histories": self.histories(issue)}}
+            if request.query.get("expand") == "changelog"
+            else {}
+        )
         return self.issue_json(issue, request.query["fields"]) | log
 
     @route("GET", f"{ISSUE}/comment")
     def get_comments(self, request, number):
-        return self.page(request, "comments", list(map(self.note_json, self.comments(self.found(self.issues, number)["number"]))))
+        return self.page(
+            request,
+            "comments",
+            list(map(self.note_json, self.comments(self.found(self.issues, number)["number"]))),
+        )
 
     @route("POST", f"{ISSUE}/comment")
     def post_comment(self, request, number):
-        return Answer(201, self.note_json(self.new_note(int(number), self.accepted(request.body["body"]), request.user)))
+        return Answer(
+            201, self.note_json(self.new_note(int(number), self.accepted(request.body["body"]), request.user))
+        )
 
     @route("PUT", ISSUE + "/comment/{n}")
     def put_comment(self, request, number, id):
@@ -164,9 +208,20 @@ class JiraDataCenter(StandIn):
 
     @route("GET", f"{ISSUE}/transitions")
     def get_transitions(self, request, number):
-        resolution = {"required": True, "allowedValues": [{"id": "2", "name": "Duplicate"}, {"id": "1", "name": "Done"}]}
+        resolution = {
+            "key": "resolution",
+            "name": "Resolution",
+            "operations": ["set"],
+            "schema": {"type": "resolution"},
+            "required": True,
+            "allowedValues": [{"id": "2", "name": "Duplicate"}, {"id": "1", "name": "Done"}],
+        }
         transitions = [
-            {"id": str(index), "to": status(name), "fields": {"resolution": resolution} if name == "Done" else {}}
+            {
+                "id": str(index),
+                "to": status(name),
+                "fields": {"resolution": resolution} if name == "Done" else {},
+            }
             for index, name in enumerate(WORKFLOW[self.found(self.issues, number)["state"]])
         ]
         return {"transitions": transitions}
@@ -185,7 +240,8 @@ class JiraCloud(JiraDataCenter):
     deployment = "Cloud"
     version = 3
     description_files = "jira.json"
-    undescribed = "/search/jql|/serverInfo"  # The copy of the description is older than this search.
+    # The copy of the description is older than this search, and has lost the change log's `toString`.
+    undescribed = "/search/jql|/serverInfo|/changelog"
 
     def user_of(self, authorization):
         if not authorization.startswith("Basic "):
@@ -194,10 +250,19 @@ class JiraCloud(JiraDataCenter):
         return self.owner_of(token) if email == "smith@example.com" else None
 
     def user(self, name):
-        return {"accountId": f"id-{name}", "displayName": name, "emailAddress": f"{name}@example.com", "accountType": "atlassian"}
+        return {
+            "accountId": f"id-{name}",
+            "displayName": name,
+            "emailAddress": f"{name}@example.com",
+            "accountType": "atlassian",
+        }
 
     def native(self, markdown):
-        paragraphs = [{"type": "paragraph", "content": [{"type": "text", "text": text}]} for text in markdown.split("\n\n") if text]
+        paragraphs = [
+            {"type": "paragraph", "content": [{"type": "text", "text": text}]}
+            for text in markdown.split("\n\n")
+            if text
+        ]
         return {"type": "doc", "version": 1, "content": paragraphs}
 
     def accepted(self, text):

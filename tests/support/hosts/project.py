@@ -64,7 +64,9 @@ class Project:
         return self.new_issue(title, self.native(body), by)["number"]
 
     def new_issue(self, title, body, by, labels=()):
-        issue = self._thing(by, title=title, body=body, state=self.first_state, labels=list(labels), changes=[])
+        issue = self._thing(
+            by, title=title, body=body, state=self.first_state, labels=list(labels), changes=[]
+        )
         self.issues[issue["number"]] = issue
         return issue
 
@@ -101,7 +103,10 @@ class Project:
         return self.notes[id]
 
     def edit_comment(self, number, comment, body):
-        self.notes[comment] |= {"body": self.native(body) if number in self.issues else body, "updated": self.now()}
+        self.notes[comment] |= {
+            "body": self.native(body) if number in self.issues else body,
+            "updated": self.now(),
+        }
 
     def threads(self, number):
         notes = sorted(self.comments(number), key=lambda note: note["thread"])
@@ -111,7 +116,14 @@ class Project:
         return list(self.pull_requests.values())
 
     def open_pull(self, branch):
-        return next((pull for pull in self.pulls() if pull["branch"] == branch and pull["state"] == "open" and not pull["fork"]), None)
+        return next(
+            (
+                pull
+                for pull in self.pulls()
+                if pull["branch"] == branch and pull["state"] == "open" and not pull["fork"]
+            ),
+            None,
+        )
 
     def new_pull(self, branch, base, title, body, draft, by, fork=False):
         fields = {"title": title, "body": body, "draft": draft, "branch": branch, "base": base, "fork": fork}
@@ -129,10 +141,14 @@ class Project:
             note["resolved"] = True
 
     def report_ci(self, number, name, passed, log=""):
-        self.pull_requests[number]["ci"].append({"id": next(self.ids), "name": name, "passed": passed, "log": log})
+        self.pull_requests[number]["ci"].append(
+            {"id": next(self.ids), "name": name, "passed": passed, "log": log}
+        )
 
     def ci_log(self, id):
-        return next(job["log"] for pull in self.pulls() for job in pull["ci"] if job["id"] == int(id)).encode()
+        return next(
+            job["log"] for pull in self.pulls() for job in pull["ci"] if job["id"] == int(id)
+        ).encode()
 
     def merge(self, number):
         pull = self.pull_requests[number]
@@ -143,11 +159,21 @@ class Project:
                 self.change(self.issues[int(closed)], "owner", state=self.last_state)
 
     def newest_first(self):
-        return sorted(self.issues.values(), key=lambda issue: (issue["updated"], issue["number"]), reverse=True)
+        return sorted(
+            self.issues.values(), key=lambda issue: (issue["updated"], issue["number"]), reverse=True
+        )
 
     def _thing(self, by, **fields):
-        return {"number": next(self._numbers), "by": by, "created": self.now(), "updated": self.now(), **fields}
+        return {
+            "number": next(self._numbers),
+            "by": by,
+            "created": self.now(),
+            "updated": self.now(),
+            **fields,
+        }
 
 
 def labels_added(change):
-    return [name for name in change["new"] if name not in change["old"]] if change["field"] == "labels" else []
+    return (
+        [name for name in change["new"] if name not in change["old"]] if change["field"] == "labels" else []
+    )

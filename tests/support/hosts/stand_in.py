@@ -69,7 +69,9 @@ class StandIn(Project):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
         self.origin = f"http://127.0.0.1:{self._server.server_port}"
-        self._routes = [getattr(self, name) for name in dir(type(self)) if hasattr(getattr(type(self), name), "route")]
+        self._routes = [
+            getattr(self, name) for name in dir(type(self)) if hasattr(getattr(type(self), name), "route")
+        ]
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -85,7 +87,9 @@ class StandIn(Project):
         self._faults += [Fault(pattern, answer, after_acting) for _ in range(times)]
 
     def sent(self, pattern):
-        return [request for request in self.requests if re.search(pattern, f"{request.method} {request.path}")]
+        return [
+            request for request in self.requests if re.search(pattern, f"{request.method} {request.path}")
+        ]
 
     def handle(self, request):
         with self._lock:
@@ -118,7 +122,10 @@ class StandIn(Project):
         return things[int(key)]
 
     def linked_page(self, request, items, default, wrap=lambda page: page):
-        size, number = min(int(request.query.get("per_page", default)), 100), int(request.query.get("page", 1))
+        size, number = (
+            min(int(request.query.get("per_page", default)), 100),
+            int(request.query.get("page", 1)),
+        )
         following = f"{self.origin}{request.path}?{urlencode(request.query | {'page': number + 1})}"
         headers = {"Link": f'<{following}>; rel="next"'} if len(items) > number * size else {}
         return Answer(200, wrap(items[(number - 1) * size : number * size]), headers)
@@ -132,7 +139,9 @@ class StandIn(Project):
                 method, pattern = handler.route
                 if method == request.method and (found := re.fullmatch(pattern, path, re.IGNORECASE)):
                     answer = handler(request, *(unquote(group) for group in found.groups()))
-                    return self._checked(request, path, answer if isinstance(answer, Answer) else Answer(200, answer))
+                    return self._checked(
+                        request, path, answer if isinstance(answer, Answer) else Answer(200, answer)
+                    )
             return self.not_found()
         except Answer as refusal:
             return refusal
@@ -141,7 +150,7 @@ class StandIn(Project):
         known = descriptions(self.description_files)
         if not known or re.search(self.undescribed, path):
             return answer
-        operations = ((each, each.operation(request.method, path)) for each in known)
+        operations = ((each, each.operation(request.method, path, request.query)) for each in known)
         description, operation = next((pair for pair in operations if pair[1]), (None, None))
         if not operation:
             faults = ["no such operation"]
@@ -161,7 +170,9 @@ class StandIn(Project):
         return answer
 
     def _git(self, request):
-        credentials = base64.b64decode(request.headers.get("authorization", "").removeprefix("Basic ")).decode()
+        credentials = base64.b64decode(
+            request.headers.get("authorization", "").removeprefix("Basic ")
+        ).decode()
         name, _, token = credentials.partition(":")
         if name != self.git_user or not (user := self.owner_of(token)):
             return Answer(401, b"", {"WWW-Authenticate": 'Basic realm="git"'})
@@ -178,7 +189,12 @@ class StandIn(Project):
             "GIT_PROTOCOL": request.headers.get("git-protocol", ""),
             "REMOTE_USER": user,
         }
-        done = subprocess.run(["git", "http-backend"], input=request.content, env=GIT_ENVIRONMENT | variables, capture_output=True)
+        done = subprocess.run(
+            ["git", "http-backend"],
+            input=request.content,
+            env=GIT_ENVIRONMENT | variables,
+            capture_output=True,
+        )
         head, _, content = done.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return Answer(int(headers.pop("Status", "200")[:3]), content, headers)
@@ -191,14 +207,18 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         path, _, query = self.path.partition("?")
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.stand_in.handle(Request(self.command, path, dict(parse_qsl(query)), headers, self._content()))
+        answer = self.server.stand_in.handle(
+            Request(self.command, path, dict(parse_qsl(query)), headers, self._content())
+        )
         if answer is None:
             self.close_connection = True
             return
         is_json = isinstance(answer.body, dict | list)
         content = json.dumps(answer.body).encode() if is_json else answer.body or b""
         self.send_response(answer.status)
-        for name, value in ({"Content-Type": "application/json" if is_json else "text/plain"} | answer.headers).items():
+        for name, value in (
+            {"Content-Type": "application/json" if is_json else "text/plain"} | answer.headers
+        ).items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()

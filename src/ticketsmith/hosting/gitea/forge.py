@@ -33,7 +33,12 @@ class GiteaForge(Pulls[GiteaConnection]):
     async def _open(
         self, branch: str, base: str, title: str, body: str, draft: bool, landed: Landed
     ) -> int | None:
-        return await self._create(landed, head=branch, base=base, title=_titled(title, draft), body=body)
+        number = await self._create(landed, head=branch, base=base, title=_titled(title, draft), body=body)
+        # Of two requests that come at the same moment, Gitea grants both. The later one gives way.
+        twins = [pull.number async for pull in self._open_pulls(branch) if pull.branch == branch]
+        if number and min(twins, default=number) < number:
+            await self.client.call("PATCH", self._at("pulls", number), {"state": "closed"})
+        return min(twins, default=number)
 
     async def _update(self, pull: PullRequest, body: str, draft: bool) -> None:
         title = {} if draft == pull.is_draft else {"title": _titled(pull.title, draft)}

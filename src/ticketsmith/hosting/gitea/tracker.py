@@ -7,6 +7,7 @@ from ticketsmith.hosting.client import Json
 from ticketsmith.hosting.gitea.connection import GiteaConnection
 from ticketsmith.hosting.github.connection import person
 from ticketsmith.hosting.github.tracker import Issues
+from ticketsmith.hosting.posts import Person
 from ticketsmith.hosting.tracker import Labelling
 from ticketsmith.records.tickets import Ticket
 
@@ -20,19 +21,17 @@ class GiteaTracker(Issues[GiteaConnection]):
     async def _was_edited(self, id: str, ticket: Ticket, as_of: datetime) -> bool:
         if not ticket.updated or ticket.updated <= as_of:
             return False
-        later = [
-            event async for event in self._timeline(id) if datetime.fromisoformat(event["updated_at"]) > as_of
-        ]
-        if any(
-            event["type"] == "change_title" and datetime.fromisoformat(event["created_at"]) > as_of
-            for event in later
-        ):
+        # The API tells of no edit to the text, and any later change hides the trace of one.
+        # So an outsider's ticket must be untouched, and an insider's last change must be on the timeline.
+        author = str(ticket.author)
+        if not await self.connection.may_write(Person(id=author, name=author)):
             return True
-        # The API tells of no edit to the text. So the ticket's last change must be one that the timeline
-        # explains, and its author, who could hide an edit behind a comment, must not have been at work.
-        is_explained = any(datetime.fromisoformat(event["updated_at"]) >= ticket.updated for event in later)
-        author = next((who for event in later if (who := person(event["user"])).name == ticket.author), None)
-        return not is_explained or bool(author and not await self.connection.may_write(author))
+        is_explained = False
+        async for event in self._timeline(id):
+            if event["type"] == "change_title" and datetime.fromisoformat(event["created_at"]) > as_of:
+                return True
+            is_explained |= datetime.fromisoformat(event["updated_at"]) >= ticket.updated
+        return not is_explained
 
     async def _labellings(self, id: str, label: str) -> AsyncIterator[Labelling]:
         async for event in self._timeline(id):

@@ -1,5 +1,6 @@
 """Signing in to Jira, which is two APIs: Cloud's and Data Center's."""
 
+import json
 import re
 from contextlib import aclosing
 
@@ -28,7 +29,7 @@ def markdown(text: Json) -> str:
 
 class JiraConnection(Connection):
     name = "Jira"
-    comment_limit = 16_000  # Of Markdown. Jira allows 32,767 characters of its own, longer format.
+    comment_limit = 32_000
     _is_cloud: bool | None = None
 
     def _locate(self) -> None:
@@ -55,6 +56,9 @@ class JiraConnection(Connection):
 
     async def document(self, markdown: str) -> Json:
         return adf.from_markdown(markdown) if await self.is_cloud() else wiki.from_markdown(markdown)
+
+    async def stored_size(self, markdown: str) -> int:
+        return len(json.dumps(await self.document(markdown), ensure_ascii=False))
 
     async def authorization(self) -> str | None:
         if not self.token.value or not await self.is_cloud():

@@ -47,9 +47,6 @@ class JiraTracker(TrackerOn[JiraConnection]):
             return key.strip().upper()
         return f"{self._project}-{super()._id(key)}"
 
-    def _key(self, id: str) -> str:
-        return id
-
     @property
     def _project(self) -> str:
         if not self.place:
