@@ -13,6 +13,7 @@ from ticketsmith.checks.runners.runner import Call, Runner, unquoted
 
 WORD = re.compile(r"""(?:[^\s'"\\&|;<>()`#]|(?<=\S)#|\\.|'[^']*'|"(?:\\.|[^"\\])*")+|&&|\S|\n""")
 OPERATORS = frozenset("&|;<>()`#'\"\\\n")
+SHELL_SETTINGS = ("cd", "export", "source", ".")
 LAUNCHER = re.compile(
     r"""(?x) \w+=.* | -.* | \d+[smh]? | run | exec | (.*/)? ( env | time | timeout | nice | xvfb-run
     | python[\d.]* | pypy3? | uvx? | poetry | pipenv | pdm | hatch | coverage
@@ -35,22 +36,20 @@ class TestCommand:
     before: str = ""
     folder: str = ""
     """Where `before` leaves the shell, from the repository's root."""
+    is_compound: bool = False
+    """It chains programs, and one's failure can hide another's."""
 
     @classmethod
     def parse(cls, text: str, package_json: bytes | None = None) -> Self:
         """`npm test` is read through the base's package.json, so that editing the script changes nothing."""
         steps = _steps(_expand_script(text.strip().removesuffix("2>&1").strip(), package_json))
         if not steps or any(map(_recognise, steps[:-1])) or not (found := _recognise(steps[-1])):
-            return cls(text)
+            programs = [step for step in steps if step[0] not in SHELL_SETTINGS]
+            return cls(text, is_compound=len(programs) != 1)
         moves = [unquoted(step[1]) for step in steps[:-1] if step[0] == "cd" and len(step) == 2]
         folder = posixpath.normpath(posixpath.join(".", *moves))
         before = "".join(" ".join(step) + " && " for step in steps[:-1])
         return cls(text, *found, before, "" if folder == "." else f"{folder}/")
-
-    @property
-    def is_compound(self) -> bool:
-        """It chains programs, so that one's failure can hide another's."""
-        return not self.runner and len(_steps(self.text.strip())) != 1
 
     def holds_tests(self, path: str) -> bool:
         return bool(self.runner and path.startswith(self.folder) and self.runner.holds_tests(path))
@@ -68,7 +67,7 @@ class TestCommand:
         """The command for just these files, or None if it cannot be aimed."""
         inner = [path.removeprefix(self.folder) for path in files]
         call = self.runner.aim(self.call, inner) if self.runner and files else None
-        return call and replace(self, text=self.before + " ".join(call.words), call=call)
+        return replace(self, text=self.before + " ".join(call.words), call=call) if call else None
 
     def reporting(self, folder: Path) -> str:
         return self.before + " ".join(self.runner.reporting(self.call, folder)) if self.runner else self.text

@@ -32,6 +32,8 @@ def fault_of(now: Trial, base: Trial, *, excused: Collection[str], is_compound: 
     counts = now.report.counts
     if not counts.passed and not counts.failed:
         return Fault("not_run", "every test was skipped" if counts.skipped else "no tests were collected")
+    if not now.report.cases and now.expects_report and base.report and base.report.cases:
+        return Fault("not_run", "the runner printed a summary but reported no test")
     if now.report.unnamed.failed:
         return Fault("failed", f"{counts.failed} failed, and the output does not name them all")
     if any(case.id not in excused for case in now.report.failures):

@@ -43,7 +43,7 @@ class Examination:
             evidence = await self._with_base_settings(pair, evidence)
         if evidence.result == "passed" and not evidence.lost_tests and not evidence.unproven_because:
             evidence = await self._prove(pair, evidence)
-        return evidence.with_facts(doubts=(*evidence.doubts, *self._doubts(pair)))
+        return evidence.with_facts(doubts=(*evidence.doubts, *self._doubts(pair, evidence)))
 
     async def _pair(self, selections: Sequence[Selection], budget: float) -> Pair:
         """Base decides what fits the budget, so that a change which hangs a test cannot get it left out."""
@@ -56,13 +56,12 @@ class Examination:
         else:
             selection = selections[-1]
         now = await self.trials.now(selection, limit)
-        if selection.whole and (
-            missed := [path for path in self._silent_files(now) if path not in selection.files]
-        ):
+        missed = [path for path in self._silent_files(now) if path not in selection.files]
+        if selection.whole and missed:
             now += await self.trials.now(Selection(False, tuple(missed)), limit)
             selection = Selection(True, (*selection.files, *missed))
-        base = await self.trials.on_base(selection, budget / 3 if now.timed_out else budget)
-        return Pair(selection, base, now, min(budget, 4 * max(now.seconds, base.seconds) + budget / 10))
+        limit = budget / 3 if now.timed_out else min(budget, 4 * now.seconds + budget / 5)
+        return Pair(selection, await self.trials.on_base(selection, limit), now, limit)
 
     async def _compare(self, pair: Pair) -> TestEvidence:
         base, now = pair.base, pair.now
@@ -72,9 +71,8 @@ class Examination:
             again = await self.trials.now(pair.selection, pair.limit)
             if not again.timed_out and (again.report.finished if again.report else not now.report):
                 flaky, now = self._flaky(now, again), again
-        excused = {
-            case.id for case in now.failures if case.id in {*old, *flaky} and not self._must_pass(case, base)
-        }
+        known = {*old, *flaky}
+        excused = {case.id for case in now.failures if case.id in known and not self._must_pass(case, base)}
         blamed = [case for case in now.failures if case.id not in excused]
         fault = fault_of(now, base, excused=excused, is_compound=self.suite.command.is_compound)
         result = fault.result if fault else "passed"
@@ -117,8 +115,9 @@ class Examination:
 
     def _is_written(self, case: Case, base: Trial) -> bool:
         """The change adds or edits this test."""
-        names_all = base.report is not None and not base.report.unnamed.passed
-        is_new = names_all and base.report is not None and case.id not in base.report.cases
+        is_new = (
+            base.report is not None and not base.report.unnamed.passed and case.id not in base.report.cases
+        )
         return is_new or any(edit.touches(case) for edit in self._test_edits)
 
     @property
@@ -155,11 +154,11 @@ class Examination:
         code = [edit for edit in self.edits if edit.path not in self.test_side]
         if not code:
             return evidence.with_facts(unproven_because="only tests were changed")
+        # A test that turned green is tried again without the change, in case it failed on base by chance.
         without = pair.base
-        if self._test_edits:
-            without = await self.trials.without(
-                code, self._for_proof(pair), pair.limit, keep_inline_tests=True
-            )
+        if self._test_edits or _turned_green(pair) or (without.failed and not without.report):
+            selection = self._for_proof(pair)
+            without = await self.trials.without(code, selection, pair.limit, keep_inline_tests=True)
         if pair.now.report:
             found = proving_tests(without, pair.now.report, lambda case: self._is_written(case, pair.base))
         else:
@@ -169,25 +168,25 @@ class Examination:
             return evidence.with_facts(
                 proof="proven", proving_tests=tuple(found), only_missing_import=all(found.values())
             )
+        return evidence.with_facts(unproven_because=self._why_unproven(pair, without))
+
+    def _why_unproven(self, pair: Pair, without: Trial) -> str:
         if without.timed_out:
-            return evidence.with_facts(
-                unproven_because="without the change, the tests did not finish in time"
-            )
-        reason = (
-            "no new or changed test fails without it"
-            if self._test_edits
-            else "no test was added, and none turned green"
-        )
-        return evidence.with_facts(unproven_because=reason)
+            return "without the change, the tests did not finish in time"
+        if silent := self._silent_files(pair.now):
+            return f"`{self.suite.command.text}` runs no test from {listed(silent)}"
+        if self._test_edits:
+            return "no new or changed test fails without it"
+        return "no test was added, and none turned green"
 
     def _for_proof(self, pair: Pair) -> Selection:
-        """The changed test files will do, unless a fixture changed or a test elsewhere turned green."""
+        """Just the files of the tests that could be proof, unless a fixture changed or a file is unknown."""
         paths = [edit.path for edit in self._test_edits if edit.current]
-        turned_green = {case.id for case in pair.base.failures} - {case.id for case in pair.now.failures}
-        files = [path for path in paths if path in self.suite.sources]
-        if turned_green or not files or not self.suite.command.only(files):
-            return pair.selection
-        return Selection(False, self.suite.with_companions(files)) if files == paths else pair.selection
+        for case in _turned_green(pair):
+            paths += [path for path in self.suite.sources if case.is_in(path)] or [""]
+        if all(path in self.suite.sources for path in paths) and self.suite.command.only(paths):
+            return Selection(False, self.suite.with_companions(paths))
+        return pair.selection
 
     def _silent_files(self, trial: Trial) -> list[str]:
         """Changed test files of which a finished run says nothing."""
@@ -197,22 +196,27 @@ class Examination:
         paths = [edit.path for edit in self.edits if edit.current and edit.path in self.suite.sources]
         return [path for path in paths if not any(case.is_in(path) for case in report.cases.values())]
 
-    def _doubts(self, pair: Pair) -> list[str]:
+    def _doubts(self, pair: Pair, evidence: TestEvidence) -> list[str]:
         base, now = pair.base.report or Report(), pair.now.report or Report()
         skipped = [
             case.id for case in now.cases.values() if case.status == "skipped" and case.id not in base.cases
         ]
         lists = {
             "Running the tests changed these files, which were put back": sorted(self.trials.rewritten),
-            "New tests were skipped": skipped if base.cases or pair.base.report else [],
+            "New tests were skipped": skipped if pair.base.report else [],
             "No test ran from": self._silent_files(pair.now),
         }
         doubts = [f"{label}: {listed(items)}." for label, items in lists.items() if items]
         if pair.base.timed_out and not pair.now.timed_out:
             doubts.append("The tests did not finish on the base commit, so lost tests would go unseen.")
-        if pair.now.failures and not self.suite.command.runner:
+        if evidence.result == "passed" and pair.now.exit_code and not self.suite.command.runner:
             doubts.append("The test command is a script, which may skip further checks when a test fails.")
         return doubts
+
+
+def _turned_green(pair: Pair) -> list[Case]:
+    failing = {case.id for case in pair.now.failures}
+    return [case for case in pair.base.failures if case.id not in failing]
 
 
 def _failures(cases: Sequence[Case]) -> tuple[Failure, ...]:

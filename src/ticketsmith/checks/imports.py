@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-from ticketsmith.checks.command import TestCommand
+from ticketsmith.checks.command import SHELL_SETTINGS, TestCommand
 from ticketsmith.checks.installer import QUICK
 from ticketsmith.errors import UsageError
 from ticketsmith.languages.roles import is_test
@@ -44,7 +44,7 @@ def put_first(shell: Shell, packages: Mapping[str, str], project: str) -> None:
 
 async def verify_imports(shell: Shell, packages: Mapping[str, str], test: TestCommand) -> None:
     """Asks Python where each package comes from, in the surroundings that the test command gives it."""
-    steps = [step for step in test.before.split(" && ") if re.match(r"(cd|export|source|\.) ", step)]
+    steps = [step for step in test.before.split(" && ") if step.partition(" ")[0] in SHELL_SETTINGS]
     assignments = takewhile(lambda word: re.match(r"\w+=|env$", word), test.call.program)
     question = " ".join(
         [*assignments, shlex.join(["python", "-c", FIND_MODULES, str(shell.root), *packages])]

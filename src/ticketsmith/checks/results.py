@@ -16,7 +16,7 @@ MISSING_NAME = re.compile(
     r"|does not provide an export|uninitialized constant|cannot load such file"
 )
 NO_PROGRAM = re.compile(
-    r"python[\d.]*: (No module named|can't open file)|: (command )?not found$"
+    r"python[\d.]*: (No module named|can't open file)|sh: .*: (command )?not found$|\] Error 127$"
     r"|No rule to make target '(test|check)'",
     re.M,
 )

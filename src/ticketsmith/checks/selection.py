@@ -50,16 +50,11 @@ class Suite:
         if names_targets or not self.command.only(covered):
             return [as_given]
         nearest = self._nearest(changed, related, covered)
-        wide = self._within(required, nearest, budget * RELATED_SHARE)
-        narrow = required or nearest[:1]
         fits = self._seconds(covered) <= budget * WHOLE_SHARE
-        smaller = [
-            Selection(False, self.with_companions(files)) for files in (wide or narrow, narrow) if files
-        ]
-        if not smaller and not fits:
-            smaller = [
-                Selection(False, self.with_companions(self._within([], covered, budget * RELATED_SHARE)))
-            ]
+        if not (required or nearest or fits):  # Some tests still show that the project loads.
+            nearest = sorted(covered, key=lambda path: len(self.sources[path]))[len(covered) // 2 :][:3]
+        wide, narrow = self._within(required, nearest, budget * RELATED_SHARE), required or nearest[:1]
+        smaller = [Selection(False, self.with_companions(files)) for files in (wide, narrow) if files]
         return list(dict.fromkeys([as_given, *smaller] if fits else smaller))
 
     def with_companions(self, files: Sequence[str]) -> tuple[str, ...]:
