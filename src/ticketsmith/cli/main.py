@@ -31,6 +31,7 @@ COMMANDS = {
     "index": ("ticketsmith.cli.index:index", "Index a repository ahead of time."),
     "locate": ("ticketsmith.cli.locate:locate", "Find the code that a ticket needs, with no model."),
     "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
+    "serve": ("ticketsmith.cli.serve:serve", "Take webhooks, follow pull requests and work on queued runs."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),
     "setup": ("ticketsmith.cli.setup:setup", "Store a model key, and add a project."),
     "doctor": ("ticketsmith.cli.doctor:doctor", "Check keys, models, git, trackers and the sandbox."),

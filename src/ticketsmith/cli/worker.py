@@ -15,7 +15,7 @@ from ticketsmith.pipeline.state import RunState
 
 def worker(concurrency: Annotated[int, typer.Option(min=1, help="Runs to work on at once.")] = 2) -> None:
     """Take runs that were started with --queue, until stopped."""
-    asyncio.run(_serve(Engine(current_settings(), open_store(), _report), concurrency))
+    asyncio.run(_serve(Engine(current_settings(), open_store(), report), concurrency))
 
 
 async def _serve(engine: Engine, concurrency: int) -> None:
@@ -27,6 +27,6 @@ async def _serve(engine: Engine, concurrency: int) -> None:
         await stopping.wait()
 
 
-def _report(event: events.Event, state: RunState) -> None:
+def report(event: events.Event, state: RunState) -> None:
     if isinstance(event, events.RunStarted | events.RunPaused | events.RunEnded):
         stderr.print(f"Run {state.id}: {state.status}")

@@ -1,0 +1,1 @@
+"""What `smith serve` answers over HTTP."""

@@ -1,0 +1,50 @@
+"""Puts the routers and background tasks together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, FastAPI
+
+from ticketsmith.errors import SmithError
+from ticketsmith.web import health
+from ticketsmith.web.server import Server
+
+Task = Callable[[Server], Awaitable[None]]
+
+ROUTERS: list[APIRouter] = [
+    health.router,
+]
+TASKS: list[Task] = []
+"""Each starts with the server and is cancelled with it. One that raises is started again."""
+
+RESTART_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+def build_app(server: Server) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        running = [asyncio.create_task(_keep_alive(task, server)) for task in TASKS]
+        yield
+        for each in running:
+            each.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+    app = FastAPI(title="Ticketsmith", lifespan=lifespan, openapi_url=None)
+    app.state.server = server
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
+
+
+async def _keep_alive(task: Task, server: Server) -> None:
+    while True:
+        try:
+            return await task(server)
+        except Exception as error:
+            unexpected = None if isinstance(error, SmithError) else error
+            logger.error("%s will start again: %s", task.__name__, error, exc_info=unexpected)
+        await asyncio.sleep(RESTART_SECONDS)
