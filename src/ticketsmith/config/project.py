@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from ticketsmith.config.agent import AgentSettings
 from ticketsmith.config.hosting import SourceSettings, TrackerSettings
 from ticketsmith.config.limits import Limits
+from ticketsmith.config.mcp import McpServerSettings, ServerName
 from ticketsmith.config.sandbox import GitSettings, SandboxSettings
 from ticketsmith.config.section import Section
 
@@ -59,3 +60,5 @@ class ProjectSettings(Section):
     limits: Limits = Field(default_factory=Limits)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     git: GitSettings = Field(default_factory=GitSettings)
+    mcp_servers: dict[ServerName, McpServerSettings] = Field(default_factory=dict)
+    """MCP servers whose tools the terminal agent may call, by name."""

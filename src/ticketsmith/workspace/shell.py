@@ -62,7 +62,7 @@ class Shell:
         self.cache = (cache or self.scratch.with_name(f"{scratch.name}-cache")).resolve()
         self.variables: dict[str, str] = {}
         self.path_prefix: list[Path] = []
-        self._environment = environment
+        self.environment = environment
         self._grants = Grants(environment, private)
         self._readable = [*self._grants.toolchains(), *readable, self.logs]
         for folder in (self.logs, self._tmp, self.cache, self.scratch / "home", self.scratch / "tmp"):
@@ -166,7 +166,7 @@ class Shell:
             for name in ("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "NPM_CONFIG_CACHE"):
                 variables[name] = str(self.cache / name.partition("_")[0].lower())
         granted = self.sandbox.settings.variables
-        variables |= {name: value for name, value in self._environment.variables.items() if name in granted}
+        variables |= {name: value for name, value in self.environment.variables.items() if name in granted}
         return variables | self.variables
 
     @contextmanager

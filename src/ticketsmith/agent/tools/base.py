@@ -21,6 +21,10 @@ class Risk(StrEnum):
     """Changes files in the project."""
     COMMAND = "command"
     """Runs a program, which may do anything that its sandbox allows."""
+    NETWORK = "network"
+    """Changes nothing, but sends words to another machine."""
+    DESTRUCTIVE = "destructive"
+    """May do what cannot be undone."""
 
 
 class ToolError(Exception):

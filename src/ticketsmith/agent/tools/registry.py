@@ -14,6 +14,7 @@ from ticketsmith.agent.tools.read_file import ReadFile
 from ticketsmith.agent.tools.review import Review
 from ticketsmith.agent.tools.run_shell import RunShell
 from ticketsmith.agent.tools.shortlist import Shortlist
+from ticketsmith.agent.tools.web_fetch import WebFetch
 from ticketsmith.agent.tools.write_file import WriteFile
 from ticketsmith.records.messages import ToolCall, ToolSpec
 
@@ -25,6 +26,7 @@ BUILT_IN: tuple[type[Call], ...] = (
     EditFile,
     WriteFile,
     RunShell,
+    WebFetch,
     Plan,
     Ask,
     Finish,
