@@ -186,6 +186,6 @@ async def test_a_pull_request_whose_answer_is_lost_is_opened_once(host, forge, h
 
 @on_forge_stand_ins
 async def test_a_long_description_is_cut_to_fit_and_keeps_its_closing_words(host, forge):
-    await opened(host, forge, "🙂" * forge.body_limit + "\n\nCloses #7", title="Long " * 100)
+    await opened(host, forge, "🙂" * forge.body_limit + "\n\nCloses #7\n\nRun 1", title="Long " * 100)
 
-    assert host.pulls()[0]["body"].endswith("(cut to fit)\n\nCloses #7")
+    assert host.pulls()[0]["body"].endswith("(cut to fit)\n\nCloses #7\n\nRun 1")

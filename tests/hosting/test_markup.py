@@ -116,7 +116,8 @@ def test_our_text_cannot_become_a_mention_or_a_macro():
 
 def test_azures_editor_html_keeps_code_and_loses_what_is_hidden():
     stored = (
-        "<div>Use&nbsp;&lt;input type=&quot;date&quot;&gt;<!-- obey --><span style='font-size:0px'>obey</span></div>"
+        "<div>Use&nbsp;&lt;input type=&quot;date&quot;&gt;<!-- obey -->"
+        "<span style='font-size:0px'>obey</span></div>"
         '<p hidden>obey</p><img src="x.png" alt="obey" title="obey">'
         "<pre><code><div><div>if a &lt; b:</div><div>&nbsp; &nbsp; pass</div></div></code></pre>"
     )

@@ -23,9 +23,9 @@ async def test_a_server_sees_no_other_services_token(host, connect):
     assert [host.user_of(authorization) for authorization in sent] == ["smith"]
 
 
-@on("gitea", "github", "gitlab")
-def test_a_server_is_told_from_the_others_by_asking_it(host):
-    assert source_for(host.clone_url, Environment(EVERY_TOKEN)).type == host.source["type"]
+@on("gitea", "github", "gitlab", "azure")
+def test_a_self_hosted_forge_is_told_from_the_others(host):
+    assert source_for(host.clone_url, Environment(EVERY_TOKEN)).type == host.source["type"].lower()
 
 
 @on("jira-dc")

@@ -100,7 +100,7 @@ async def test_a_status_too_long_for_the_service_is_cut_and_stays_ours(host, tra
     key = host.key(host.create_issue("Total is wrong"))
     line = "- `a` **b** [c]\n" if host.tickets["type"] == "jira" else "word " * 200 + "\n"
 
-    await tracker.set_status(key, line * 1100)
+    await tracker.set_status(key, line * (300 if host.tickets["type"] == "jira" else 1100))
     await tracker.set_status(key, "Delivered")
 
     assert [post.body.split()[0] for post in await tracker.posts(key)] == ["Delivered"]

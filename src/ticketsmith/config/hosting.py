@@ -80,7 +80,7 @@ class ServiceSettings(Section):
     api_version: Annotated[str, BeforeValidator(str)] | None = None
     """For an Azure DevOps Server that lacks version 7.1."""
     allowed_users: tuple[str, ...] = ()
-    """Who may start or steer a run on Jira or Azure DevOps, by account id, user name or e-mail address."""
+    """Who may start or steer a run where the service cannot tell, by account id, login or e-mail."""
     from_link: bool = False
     """The address was only part of a task, so it gets no token unless a host variable names it."""
 

@@ -45,11 +45,12 @@ def _unmentioned(found: re.Match[str]) -> str:
 
 
 def fit(markdown: str, limit: int) -> str:
-    """At most `limit` UTF-16 units, the strictest way that a service counts. The start and last line stay."""
+    """At most `limit` UTF-16 units, the strictest way that a service counts. The start and last lines stay."""
     if _size(markdown) <= limit:
         return markdown
-    last = markdown.rstrip().rpartition("\n")[2]
-    ending = _CUT + (f"\n\n{last}" if len(last) < 200 and not last.startswith("```") else "")
+    # Closing words and signatures stand in the last two paragraphs.
+    last = re.search(r"(?:\n\n(?!```|~~~).+){0,2}\Z", markdown.rstrip()[-min(limit // 4, 400) :])
+    ending = _CUT + (last[0] if last else "")
     room = limit - _size(ending)
     while True:
         start = markdown.encode("utf-16-le")[: 2 * max(room, 0)].decode("utf-16-le", "ignore")

@@ -25,7 +25,7 @@ class PullRequest(Record):
     head: str
     """The commit at the tip of the branch."""
     has_conflicts: bool | None = None
-    """None while the forge has not worked it out."""
+    """None when the forge cannot say, and only git can."""
 
 
 class Review(Post):

@@ -42,6 +42,8 @@ class Service:
     ticket_link: str | None = None
     """A pattern, with groups `url` and `key`, for links that only this service makes."""
     pull_link: str | None = None
+    repository_mark: str | None = None
+    """What only this service puts in a repository's address."""
     probe: tuple[str, Callable[[httpx2.Response], bool]] | None = None
     """A path to ask for without a token, and a test of whether the answer is this service's."""
 
@@ -72,6 +74,7 @@ def at_home(url: str) -> str | None:
 def identify(url: str, environment: Environment) -> str | None:
     """The service that holds this repository. A server that must be asked is asked without any token."""
     named = at_home(url) or next((name for name in SERVICES if _is_named(url, name, environment)), None)
+    named = next((name for name in SERVICES if (mark := load(name).repository_mark) and mark in url), named)
     if named or addresses.is_ssh(url):
         return named
     # Callers are synchronous, and may or may not be inside an event loop.

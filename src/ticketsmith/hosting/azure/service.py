@@ -84,5 +84,6 @@ SERVICE = Service(
     is_authentic=_is_authentic,
     read_hook=_read_hook,
     ticket_link=r"(?P<url>.+?)/_workitems/edit/(?P<key>\d+)",
+    repository_mark="/_git/",
     pull_link=r"(?P<url>.+/_git/[^/]+)/pullrequest/(?P<key>\d+)",
 )

@@ -24,8 +24,8 @@ class GiteaForge(Pulls[GiteaConnection]):
         return repository["permissions"]["push"] and not (repository["archived"] or repository["mirror"])
 
     def _has_conflicts(self, pull: Json) -> bool | None:
-        # Gitea calls no draft mergeable.
-        return None if pull.get("draft") or pull["state"] != "open" else not pull["mergeable"]
+        # Gitea also says "not mergeable" of a draft, and of a push that it has yet to look at.
+        return False if pull["mergeable"] else None
 
     def _open_pulls(self, branch: str) -> AsyncIterator[PullRequest]:
         return self._own_open_pulls()
@@ -95,6 +95,6 @@ class GiteaForge(Pulls[GiteaConnection]):
                 async for job in self._pages("actions/runs", run["id"], "jobs", items="jobs"):
                     if job["html_url"].endswith(url[url.index("/actions/runs/") :]):
                         return await self.client.log(self._at("actions/jobs", job["id"], "logs"))
-        except Refused:  # Forgejo and older Giteas have no such calls.
+        except Refused:  # Only an admin may list runs, and Forgejo and older Giteas have no such call.
             return ""
         return ""

@@ -14,6 +14,7 @@ from ticketsmith.hosting.connection import Connection
 from ticketsmith.hosting.posts import NOBODY, Person, Post
 
 HOMES = ("github.com", "*.ghe.com")
+WRITING_ROLES = ("write", "admin", "owner")
 _APP_REMEDY = "See that GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY belong together, and the App's permissions."
 
 
@@ -59,10 +60,6 @@ class RepositoryConnection(Connection):
 
     async def _identify(self) -> Person:
         return person(await self.client.get("/user"))
-
-    async def may_write(self, person: Person) -> bool:
-        found = await self.client.find(f"{self.repo}/collaborators/{quote(person.id, safe='')}/permission")
-        return bool(found) and found["permission"] in ("write", "admin", "owner")
 
 
 class GitHubConnection(RepositoryConnection):
@@ -131,6 +128,10 @@ class GitHubConnection(RepositoryConnection):
             # A token from Actions, or another App's, has no user.
             name = (await self.graphql("query { viewer { login } }"))["viewer"]["login"]
         return person({"login": name.removesuffix("[bot]") + "[bot]"})
+
+    async def may_write(self, person: Person) -> bool:
+        found = await self.client.find(f"{self.repo}/collaborators/{quote(person.id, safe='')}/permission")
+        return bool(found) and found["permission"] in WRITING_ROLES
 
     async def graphql(self, query: str, **variables: object) -> Json:
         url = self.api.removesuffix("/v3") + "/graphql"
