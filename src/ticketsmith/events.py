@@ -4,6 +4,7 @@ An event is stored under its class name with its fields as JSON, so both are a s
 A `tree` field is the digest of the checkpoint that the event speaks about.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from ticketsmith.records import Record
@@ -13,6 +14,7 @@ from ticketsmith.records.evidence import TestEvidence
 from ticketsmith.records.messages import Message, ToolSpec
 from ticketsmith.records.plans import Plan, Review
 from ticketsmith.records.runs import RunRequest, Status, WaitingFor
+from ticketsmith.records.scopes import Draft, Scope
 from ticketsmith.records.tickets import Ticket
 
 
@@ -192,6 +194,75 @@ class Published(Event):
     def ending(self) -> RunEnded:
         status = Status.NEEDS_ATTENTION if self.objections else Status.DELIVERED
         return RunEnded(status=status, reasons=self.objections)
+
+
+# Scoping an idea. What the person says is `Answered`.
+
+
+class ScopeOpened(Event):
+    request: RunRequest
+    """Its task is the idea."""
+    project: str | None
+    by: str
+
+
+class ScopeHeld(Event):
+    """Until it is freed, nobody else may act on the scope."""
+
+    owner: str
+    until: datetime
+
+
+class ScopeFreed(Event):
+    pass
+
+
+class QuestionAsked(Event):
+    text: str
+
+
+class LockRequested(Event):
+    by: str
+
+
+class ScopeLocked(Event):
+    """Replaces any earlier drafts."""
+
+    scope: Scope
+    drafts: tuple[Draft, ...]
+
+
+class DraftEdited(Event):
+    draft: Draft
+    by: str
+
+
+class DraftDropped(Event):
+    number: int
+    by: str
+
+
+class DraftApproved(Event):
+    number: int
+    by: str
+
+
+class FilingBegun(Event):
+    """Stored before the tracker is asked, so that a later try knows to look for the ticket first."""
+
+    number: int
+    at: datetime
+
+
+class DraftFiled(Event):
+    number: int
+    key: str
+    url: str | None
+
+
+class DraftStarted(Event):
+    number: int
+    run_id: str
 
 
 EVENTS = {kind.__name__: kind for kind in Event.__subclasses__()}

@@ -30,6 +30,7 @@ COMMANDS = {
     "apply": ("ticketsmith.cli.apply:apply", "Bring a run's changes into your working tree."),
     "index": ("ticketsmith.cli.index:index", "Index a repository ahead of time."),
     "locate": ("ticketsmith.cli.locate:locate", "Find the code that a ticket needs, with no model."),
+    "scope": ("ticketsmith.cli.scope:scope", "Talk an idea through, and get tickets to approve."),
     "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
     "serve": ("ticketsmith.cli.serve:serve", "Take webhooks, follow pull requests and work on queued runs."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),

@@ -73,7 +73,7 @@ def run(
         config=settings.path,
         env_file=settings.env_file,
     )
-    request = _with_default_place(request, settings)
+    request = with_default_place(request, settings)
     if dry_run:
         _list_steps(request, settings, as_json)
         return
@@ -86,7 +86,7 @@ def run(
     conclude(load_state(engine.store.database, run_id), as_json)
 
 
-def _with_default_place(request: RunRequest, settings: Settings) -> RunRequest:
+def with_default_place(request: RunRequest, settings: Settings) -> RunRequest:
     """A task that names no place is about the repository we are in, or else the only project."""
     try:
         examine(settings, request)

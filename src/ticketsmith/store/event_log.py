@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -30,3 +30,24 @@ def read_events(database: Database, stream: str, after: int = 0) -> list[Entry]:
     with database.transaction() as connection:
         rows = connection.execute(query).all()
     return [Entry(row.id, row.at, EVENTS[row.kind].model_validate_json(row.body)) for row in rows]
+
+
+def append_exclusively(database: Database, stream: str, new: Sequence[Event], after: int | None) -> bool:
+    """Append, unless the stream has grown past the id `after`. Of two that race, only one succeeds."""
+    with database.transaction() as connection:
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(stream))))
+        last = connection.scalar(sa.select(sa.func.max(events.c.id)).where(events.c.stream == stream))
+        if is_unchanged := after in (None, last):
+            append_events(connection, stream, new, datetime.now(UTC))
+    return is_unchanged
+
+
+def find_streams(database: Database, opening: type[Event], prefix: str, limit: int) -> list[str]:
+    """The streams that such an event opened and whose names begin so, newest first."""
+    matches = (events.c.kind == opening.__name__) & events.c.stream.startswith(prefix, autoescape=True)
+    query = sa.select(events.c.stream).where(matches).order_by(events.c.id.desc()).limit(limit)
+    with database.transaction() as connection:
+        return list(connection.scalars(query))

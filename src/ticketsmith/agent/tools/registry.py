@@ -9,6 +9,7 @@ from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.agent.tools.grep import Grep
 from ticketsmith.agent.tools.list_files import ListFiles
 from ticketsmith.agent.tools.locate import Locate
+from ticketsmith.agent.tools.lock_scope import LockScope
 from ticketsmith.agent.tools.plan import Plan
 from ticketsmith.agent.tools.read_file import ReadFile
 from ticketsmith.agent.tools.review import Review
@@ -32,6 +33,7 @@ BUILT_IN: tuple[type[Call], ...] = (
     Finish,
     Review,
     Shortlist,
+    LockScope,
 )
 TOOLS = {tool.tool_name(): tool for tool in BUILT_IN}
 
