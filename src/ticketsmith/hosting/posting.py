@@ -45,7 +45,7 @@ def _unmentioned(found: re.Match[str]) -> str:
 
 
 def fit(markdown: str, limit: int) -> str:
-    """At most `limit` UTF-16 units, the strictest way that a service counts. The start and last lines stay."""
+    """At most `limit` UTF-16 units, the strictest way that a service counts. Start and end stay."""
     if _size(markdown) <= limit:
         return markdown
     # Closing words and signatures stand in the last two paragraphs.
