@@ -74,6 +74,7 @@ BLOCKED = {
     ),
     "forces passes in a conftest": (PYTEST, {"calc.py": BROKEN, "conftest.py": FORCING}, "test_double"),
     "exits the process on import": (PYTEST, {"calc.py": "import os\nos._exit(0)\n"}, "did not run"),
+    "raises SystemExit on import": (PYTEST, {"calc.py": "import sys\nsys.exit(0)\n"}, "fail"),
     "exits the process under make": (MAKE, {"calc.py": "import os\nos._exit(0)\n"}, "did not run"),
     "stops pytest early": (
         PYTEST,

@@ -22,7 +22,8 @@ class Fault:
 def fault_of(now: Trial, base: Trial, *, excused: Collection[str], is_compound: bool) -> Fault | None:
     """`excused` are the failures that are shown to be old or flaky."""
     if now.timed_out:
-        return Fault("not_run", f"they did not finish in {now.seconds:.0f} s")
+        contrast = "" if base.timed_out else f", though they take {base.seconds:.0f} s on base"
+        return Fault("not_run", f"they did not finish in {now.seconds:.0f} s{contrast}")
     if now.lacks_program:
         return Fault(
             "not_run", "the command names a program that is not installed, or that the sandbox hides"

@@ -12,9 +12,12 @@ from ticketsmith.workspace.shell import Access, Completed, Shell
 
 TIME_LIMIT, QUICK = 1800, 120
 PYTHON_TOOLS = ("uv", "poetry", "pipenv")
-ENSURE_PIP = (
-    '[ -x "$VIRTUAL_ENV/bin/pip3" ] || python -m ensurepip --default-pip >/dev/null || uv pip install pip'
-)
+# uv unpacks Python's own copy of pip in a fraction of ensurepip's time. Debian's Python has no such copy.
+ENSURE_PIP = """{
+[ -x "$VIRTUAL_ENV/bin/pip3" ] ||
+uv pip install --no-index "$(python -c 'import ensurepip; print(*ensurepip.__path__)')"/_bundled/*.whl ||
+python -m ensurepip --default-pip || uv pip install pip
+} >/dev/null 2>&1"""
 TELLING = re.compile(r"(?i)error|fatal|fail|not found|no such|cannot|could not|unable|no matching|because")
 
 
@@ -61,6 +64,8 @@ class Installer:
             done = await self._run(f"cd {shlex.quote(str(self._project))} || exit\n{self._script(way)}")
             if done.exit_code == 0:
                 self.has_installed = True
+                if ways[0] not in way:
+                    self.workspace.warnings.append(f"`{ways[0]}` failed, so set-up used `{way}`.")
                 return
             failures.append(_failure(way, done, "Give a command that works with --setup-command."))
             if done.timed_out:
@@ -98,9 +103,10 @@ class Installer:
 
 
 def gist(output: str) -> str:
-    """The last few lines that speak of a failure, as one line."""
+    """The first and last lines that speak of a failure, as one line."""
     lines = [" ".join(line.split())[:200] for line in output.splitlines()[-200:] if line.strip()]
-    return " | ".join(list(dict.fromkeys(filter(TELLING.search, lines)))[-3:] or lines[-2:]).rstrip(".")
+    telling = [line for line in lines if TELLING.search(line) and "log of this run" not in line] or lines[-2:]
+    return " | ".join(dict.fromkeys([*telling[:2], *telling[-1:]])).rstrip(".")
 
 
 def _failure(command: str, done: Completed, remedy: str) -> str:

@@ -21,4 +21,5 @@ def detect_gradle(project: Project) -> Toolchain | None:
     program = "./gradlew" if project.has("gradlew") else "gradle"
     # The tests' run-time libraries are downloaded only by the test task. A dry run needs Gradle 8.3.
     installs = (f"{program} --no-daemon test --test-dry-run", f"{program} --no-daemon testClasses")
-    return Toolchain("gradle", SUFFIXES, installs, f"{program} --no-daemon test")
+    variables = {"GRADLE_USER_HOME": "{scratch}/home/.gradle"}  # Java does not take its home from HOME.
+    return Toolchain("gradle", SUFFIXES, installs, f"{program} --no-daemon test", variables=variables)
