@@ -44,7 +44,7 @@ def test_an_idea_becomes_a_run_with_the_person_s_words_and_no_tracker(pipeline, 
     scoping = begin(pipeline)
     model.script(QUESTION, fail(400), drafts("Count the first price"), drafts("Count each price", "Spare"))
     assert (think(scoping).status, scoping.state.question) == ("asking", "For every cart?")
-    assert "return sum(prices[1:])" in heard(model)
+    assert "cart.py: total" in heard(model)
     with pytest.raises(UsageError, match="not settled"):
         scoping.approve()
 
@@ -107,9 +107,10 @@ def test_no_failure_or_race_doubles_a_ticket(pipeline, smith, model, gitea, monk
         return await asyncio.gather(scoping.push(), scoping.push(), return_exceptions=True)
 
     monkeypatch.setattr(scoping_module, "SEARCH_LAG", timedelta(0))
-    with monkeypatch.context() as patch, pytest.raises(Unavailable):
-        patch.setattr(TrackerOn, "create", answer_is_lost)
+    monkeypatch.setattr(TrackerOn, "create", answer_is_lost)
+    with pytest.raises(Unavailable):
         asyncio.run(scoping.push())
+    monkeypatch.setattr(TrackerOn, "create", create)
     first, second = asyncio.run(twice_at_once())
     assert first is None
     assert isinstance(second, ScopeBusy)
@@ -121,7 +122,7 @@ def test_no_failure_or_race_doubles_a_ticket(pipeline, smith, model, gitea, monk
         scoping.edit(1, title="Late")
     with pytest.raises(UsageError, match="sent on"):
         scoping.say("start again")
-    run = scoping_module.RunStore(scoping.database).get(asyncio.run(scoping.start(2)))
+    run = pipeline.store.get(asyncio.run(scoping.start(2)))
     assert (run.ticket, run.title) == ("#3", "Second")
 
 

@@ -31,6 +31,8 @@ from ticketsmith.records.scopes import Draft, ScopeSummary
 from ticketsmith.store.runs import RunStore
 
 USAGE = 'Give an idea, as in: smith scope "let people export their orders". Or give --id or --list.'
+EDIT_USAGE = "--edit N goes with --title, --description or --criterion."
+READ_FIRST = "Read the drafts before you act on them: give that option later, with --id alone."
 NEXT_MOVES = {
     "thinking": "Continue it with `smith scope --id {id}`.",
     "asking": 'Reply with `smith scope --id {id} "..."`, or add --lock for no more questions.',
@@ -65,13 +67,16 @@ def scope(
     """
     if list_all:
         _list(as_json)
-        return
-    if (edit is None) != (title is None and description is None and not criterion):
-        raise UsageError("--edit N goes with --title, --description or --criterion.")
     said = read_task(words or [], file, usage=USAGE) if words or file or not scope_id else None
     acts_on_drafts = approve or push or (edit, drop, run) != (None, None, None)
-    if acts_on_drafts and (said is not None or lock):
-        raise UsageError("Read the drafts before you act on them: give that option later, with --id alone.")
+    _refuse(
+        ((edit is None) != (title is None and description is None and not criterion), EDIT_USAGE),
+        (acts_on_drafts and (said is not None or lock), READ_FIRST),
+        (
+            bool(scope_id and (repo or project)),
+            "A scope keeps its repository. Leave out --repo and --project.",
+        ),
+    )
 
     scoping = _find(scope_id) if scope_id else _begin(said or "", repo, project)
     if scope_id and said is not None:
@@ -88,8 +93,18 @@ def scope(
         asyncio.run(scoping.push())
     if run is not None:
         _run(scoping, run, headless, as_json)
+    _go_on(scoping, as_json, may_ask=not acts_on_drafts)
+
+
+def _refuse(*faults: tuple[bool, str]) -> None:
+    for applies, complaint in faults:
+        if applies:
+            raise UsageError(complaint)
+
+
+def _go_on(scoping: Scoping, as_json: bool, *, may_ask: bool) -> NoReturn:
     _think(scoping)
-    if sys.stdin.isatty() and not (as_json or acts_on_drafts):
+    if may_ask and sys.stdin.isatty() and not as_json and scoping.state.status != "filed":
         with suppress(KeyboardInterrupt, EOFError):
             _converse(scoping)
     elif not as_json:
@@ -217,12 +232,13 @@ def _conclude(summary: ScopeSummary, as_json: bool) -> NoReturn:
     raise typer.Exit(0 if summary.status in ("approved", "filed") else 3)
 
 
-def _list(as_json: bool) -> None:
+def _list(as_json: bool) -> NoReturn:
     scopes = list_scopes(open_store().database)
     if as_json:
         emit([summary.model_dump(mode="json") for summary in scopes])
-        return
+        raise typer.Exit
     for summary in scopes:
         stdout.print(f"{summary.id}  {summary.status:<9} {one_line(summary.title)}", soft_wrap=True)
     if not scopes:
         stderr.print('No scopes yet. Begin one with: smith scope "your idea"')
+    raise typer.Exit

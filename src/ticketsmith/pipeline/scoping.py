@@ -126,7 +126,7 @@ class Scoping:
         self._decide(state, events.DraftDropped(number=number, by=self.by))
 
     def approve(self, numbers: Sequence[int] = (), *, revision: int | None = None) -> None:
-        """These drafts, or all. With the `revision` that was shown, only if their words are still the same."""
+        """These drafts, or all. Given the `revision` that was shown, only if their words are unchanged."""
         state = self.state
         drafts = [_draft(state, number) for number in numbers or state.drafts or [1]]
         if revision not in (None, state.revision):
@@ -152,7 +152,7 @@ class Scoping:
                     self._record(events.DraftFiled(number=draft.number, key=str(ticket.key), url=ticket.url))
 
     async def start(self, number: int, *, headless: bool = False, check_models: bool = True) -> str:
-        """The id of a run on an approved draft, for an `Engine` to drive. A draft has one run, unless that fails."""
+        """The id of a run for an `Engine` to drive. An approved draft has one run, unless that fails."""
         state, store = self.state, RunStore(self.database)
         if not (draft := _draft(state, number)).approved_by:
             raise UsageError(f"Draft {number} is not approved. Approve it first.")

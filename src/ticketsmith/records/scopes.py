@@ -41,7 +41,7 @@ class ScopeSummary(Record):
     id: str
     status: ScopeStatus
     busy: bool
-    """A process is thinking about it or filing its tickets. A scope that is `thinking` and not busy was cut off."""
+    """A process is at work on it. A scope that is `thinking` and not busy was interrupted."""
     title: str
     project: str | None
     talk: tuple[Remark, ...]
