@@ -15,7 +15,7 @@ from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting.references import source_for
 from ticketsmith.pipeline.engine import Engine, launch
-from ticketsmith.pipeline.presets import describe
+from ticketsmith.pipeline.presets import INIT_TASK, describe
 from ticketsmith.pipeline.starting import examine, start_run
 from ticketsmith.pipeline.state import load_state
 from ticketsmith.pipeline.target import NoRepository
@@ -59,6 +59,8 @@ def run(
     Exits with 0 when it is delivered, 1 when it is not, 2 for bad usage or settings, and 3 when it waits.
     """
     settings = current_settings()
+    if not (task or file) and (pipeline or "").lower() == "init-project":
+        task = [INIT_TASK]
     request = RunRequest(
         task=read_task(task or [], file, usage=ONE_TASK),
         repo=repo and (source_for(repo, settings.environment).path or repo),

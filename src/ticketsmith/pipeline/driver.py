@@ -6,6 +6,7 @@ import time
 from ticketsmith import events
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.pipeline.background import leave_note
 from ticketsmith.pipeline.outcomes import Pause
 from ticketsmith.pipeline.presets import STEPS
 from ticketsmith.pipeline.reports import status_text, write_reports
@@ -57,6 +58,8 @@ class Driver:
                 event = events.RunEnded(status=Status.FAILED, reasons=(failure,))
         self.log.confirm_ownership()
         write_reports(self._foresee(event), self.settings.home)
+        if isinstance(event, events.RunEnded) and "site" in self.supplies.built:
+            leave_note((await self.supplies.site()).knowledge(self.log.database), self._foresee(event))
         self.log.record(event)
 
     async def _take_step(self) -> None:

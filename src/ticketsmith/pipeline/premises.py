@@ -10,6 +10,9 @@ from ticketsmith.agent.tools.workbench import Workbench
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.knowledge.guidance import Guidance, read_guidance
+from ticketsmith.knowledge.identity import repository_name
+from ticketsmith.store.database import Database
+from ticketsmith.store.knowledge import KnowledgeStore
 from ticketsmith.workspace.clone import Base, Workspace
 from ticketsmith.workspace.files import Files
 from ticketsmith.workspace.origin import Origin
@@ -18,6 +21,7 @@ from ticketsmith.workspace.shell import Shell
 
 if TYPE_CHECKING:
     from ticketsmith.knowledge.index import Index
+    from ticketsmith.knowledge.views.library import Library
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Premises:
     shell: Shell
     guidance: Guidance
     settings: Settings
+    location: str
+    """The repository's path or URL, as its user gives it."""
 
     @property
     def files(self) -> Files:
@@ -33,7 +39,15 @@ class Premises:
 
     def bench(self) -> Workbench:
         mask, list_files = self.settings.masker, self.workspace.list_files
-        return Workbench(self.files, self.shell, list_files, writable=False, index=self.index, mask=mask)
+        return Workbench(
+            self.files,
+            self.shell,
+            list_files,
+            writable=False,
+            index=self.index,
+            mask=mask,
+            look_up=self._look_up,
+        )
 
     async def index(self) -> "Index":
         """Of the files as they are now."""
@@ -41,6 +55,22 @@ class Premises:
 
         cache, workspace = self.settings.home / "index", self.workspace
         return await open_index(cache, workspace.root, self.settings.environment, git_dir=workspace.git_dir)
+
+    def knowledge(self, database: Database) -> KnowledgeStore:
+        return KnowledgeStore(database, repository_name(self.location))
+
+    async def library(self, database: Database) -> "Library":
+        """The views of the base commit."""
+        from ticketsmith.knowledge.views.library import open_library
+
+        workspace = self.workspace
+        return await open_library(self.settings, database, self.location, workspace.root, workspace.git_dir)
+
+    async def _look_up(self, name: str, about: str) -> str:
+        from ticketsmith.knowledge.views.library import look_up
+
+        workspace = self.workspace
+        return await look_up(self.settings, self.location, workspace.root, workspace.git_dir, name, about)
 
 
 async def open_premises(
@@ -59,7 +89,8 @@ async def open_premises(
     # Only the operator's own commands may widen what the sandbox can read.
     for command in filter(None, (project.setup_command, project.test_command)):
         shell.allow_programs_in(command)
-    return Premises(workspace, shell, guidance, settings)
+    location = project.source and (project.source.path or project.source.url)
+    return Premises(workspace, shell, guidance, settings, location or origin.location)
 
 
 def discard_premises(home: Path, name: str) -> None:

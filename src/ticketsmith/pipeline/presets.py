@@ -6,6 +6,7 @@ from itertools import pairwise
 from ticketsmith.config.complaints import suggestion
 from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.outcomes import Outcome
+from ticketsmith.pipeline.steps.bootstrapping import bootstrap
 from ticketsmith.pipeline.steps.checking import lint, verify
 from ticketsmith.pipeline.steps.implementing import implement, write_docs, write_tests
 from ticketsmith.pipeline.steps.locating import locate, scout
@@ -21,7 +22,9 @@ PRESETS: dict[str, tuple[Step, ...]] = {
     "fix-bug": (*_START, verify, qa, review, publish),
     "fix-no-test": (*_START, review, publish),
     "add-feature": (*_START, write_tests, write_docs, verify, qa, review, publish),
+    "init-project": (fetch_ticket, prepare_workspace, bootstrap, publish),
 }
+INIT_TASK = "Describe the repository for Ticketsmith"
 
 LISTABLE: dict[str, Step] = {
     step.__name__: step for step in (*_START, write_tests, write_docs, lint, verify, qa, review, publish)
@@ -30,6 +33,7 @@ LISTABLE: dict[str, Step] = {
 
 STEPS: dict[str, Step] = {
     **LISTABLE,
+    "bootstrap": bootstrap,
     "scout": scout,
     "approval": approval,
     # A round of feedback is `implement` again, under a name that tells the trail why.
@@ -46,7 +50,7 @@ def steps_of(pipeline: str, own: Mapping[str, Sequence[str]]) -> tuple[str, ...]
     if pipeline.lower() not in known:
         raise UsageError(f'There is no pipeline "{pipeline}". {suggestion(pipeline, known)}')
     steps = tuple(known[pipeline.lower()])
-    if problem := _problem_with(steps):
+    if pipeline.lower() in map(str.lower, own) and (problem := _problem_with(steps)):
         raise UsageError(f'Pipeline "{pipeline}": {problem}')
     return steps
 

@@ -20,6 +20,7 @@ class RunLog:
 
     def __init__(self, store: RunStore, claim: Claim, mask: Masker, listener: Listener | None = None) -> None:
         self._store, self._claim, self._mask, self._listener = store, claim, mask, listener
+        self.database = store.database
         self.state = load_state(store.database, claim.run_id)
         self.patch = store.checkpoint(claim.run_id)
         """The run's changes so far, as an exact diff against the base commit."""

@@ -31,18 +31,22 @@ async def open_site(log: RunLog, hosts: Hosts, project: ProjectSettings, setting
         base = await find_base(origin, project.base, settings.environment)
     premises = await open_premises(state.id, origin, base, project, settings)
     workspace = premises.workspace
+    only_describes = "bootstrap" in state.steps
 
     # Set-up may write the download cache, so it sees the base commit and none of the model's changes.
     await workspace.restore(b"")
     stack = detect_stack(workspace.root, await workspace.list_files())
     commands = state.commands or _choose_commands(project, premises.guidance, stack)
-    await set_up(workspace, premises.shell, commands.setup, stack)
+    if not only_describes:
+        await set_up(workspace, premises.shell, commands.setup, stack)
     await workspace.ignore_current_changes()
 
     if chosen := state.base:
         await workspace.restore(log.patch)
     else:
-        chosen = await _join_branch(workspace, branch_name(project.naming, state.ticket, state.id))
+        # Asked twice to describe a repository, we update one branch and its pull request.
+        branch = branch_name(project.naming, state.ticket, "init" if only_describes else state.id)
+        chosen = await _join_branch(workspace, branch)
         warnings = [Warned(text=text) for text in await _warnings(workspace, settings)]
         log.record(chosen, commands, *warnings, patch=await workspace.checkpoint())
     log.take_checkpoint = workspace.checkpoint

@@ -42,7 +42,7 @@ async def start_run(
         if hosts.forge and request.publish:
             await hosts.forge.check()
         await find_base(await hosts.origin(), target.project.base, settings.environment)
-    if check_models:
+    if check_models and "bootstrap" not in steps:
         await check_machine(settings, target.project, steps)
     return create_run(settings, store, request, ticket)
 

@@ -72,3 +72,14 @@ checkpoints = sa.Table(
     sa.Column("run_id", sa.Text, sa.ForeignKey("runs.id"), primary_key=True),
     sa.Column("patch", sa.LargeBinary, nullable=False),
 )
+
+knowledge = sa.Table(
+    "knowledge",
+    metadata,
+    # Views, notes from past runs and the detected profile, as JSON.
+    sa.Column("repository", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("updated", Moment, nullable=False),
+)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ticketsmith.agent.tools.ask import Ask
 from ticketsmith.agent.tools.base import Call, Tool, ToolError
 from ticketsmith.agent.tools.edit_file import EditFile
+from ticketsmith.agent.tools.findings import Answer, Interpret
 from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.agent.tools.grep import Grep
 from ticketsmith.agent.tools.list_files import ListFiles
@@ -15,6 +16,7 @@ from ticketsmith.agent.tools.read_file import ReadFile
 from ticketsmith.agent.tools.review import Review
 from ticketsmith.agent.tools.run_shell import RunShell
 from ticketsmith.agent.tools.shortlist import Shortlist
+from ticketsmith.agent.tools.view import View
 from ticketsmith.agent.tools.web_fetch import WebFetch
 from ticketsmith.agent.tools.write_file import WriteFile
 from ticketsmith.records.messages import ToolCall, ToolSpec
@@ -23,6 +25,7 @@ BUILT_IN: tuple[type[Call], ...] = (
     ReadFile,
     Grep,
     Locate,
+    View,
     ListFiles,
     EditFile,
     WriteFile,
@@ -33,6 +36,8 @@ BUILT_IN: tuple[type[Call], ...] = (
     Finish,
     Review,
     Shortlist,
+    Answer,
+    Interpret,
     LockScope,
 )
 TOOLS = {tool.tool_name(): tool for tool in BUILT_IN}

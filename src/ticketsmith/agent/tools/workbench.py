@@ -29,6 +29,8 @@ class Workbench:
     index: "Callable[[], Awaitable[Index]] | None" = None
     mask: Masker = field(default_factory=Masker)
     """For text that a tool is about to cut, since half a secret can no longer be recognised."""
+    look_up: Callable[[str, str], Awaitable[str]] | None = None
+    """Gives a view of the repository by its name, narrowed to some words."""
 
     def require_writable(self) -> None:
         if not self.writable:

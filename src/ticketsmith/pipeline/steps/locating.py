@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ticketsmith.agent.tools.shortlist import Shortlist
 from ticketsmith.errors import SmithError
-from ticketsmith.events import Located
+from ticketsmith.events import Located, Warned
 from ticketsmith.knowledge.brief import UNSURE, write_brief
+from ticketsmith.knowledge.profile import Profile, kept_profile
+from ticketsmith.pipeline.background import background
 from ticketsmith.pipeline.outcomes import Outcome
 from ticketsmith.pipeline.prompts import brief_tokens, scouting_request
 from ticketsmith.pipeline.run_log import RunLog
@@ -15,10 +17,13 @@ from ticketsmith.pipeline.team import Team
 # In a smaller repository the developer finds its own way for less than a scout costs.
 FILES_WORTH_A_SCOUT = 200
 SCOUT_TURNS = 5
+MENTION_INIT = "Commands and conventions were detected. `smith init` writes them to .smith/ for you to edit."
 
 
 async def locate(log: RunLog, site: Site, team: Team) -> Outcome:
     """Rank the repository against the ticket, with no model."""
+    if not site.guidance.is_described and (await _profile(log, site))[1]:
+        log.record(Warned(text=MENTION_INIT))
     found = await _search(log, site, team)
     unsure = found.confidence < UNSURE and len(await site.workspace.list_files()) >= FILES_WORTH_A_SCOUT
     summary = f"{', '.join(found.paths[:2]) or 'nothing'} ({found.confidence:.0%} sure)"
@@ -44,4 +49,11 @@ async def _search(log: RunLog, site: Site, team: Team, prefer: Sequence[str] = (
     located = await index.locate(log.state.ticket.text)
     brief = await write_brief(index, located, brief_tokens(team.model_for("planner").context_window), prefer)
     paths = tuple(dict.fromkeys([*prefer, *(hit.path for hit in located.hits)]))
-    return Located(paths=paths, confidence=located.confidence, brief=brief.text, tests=tuple(brief.tests))
+    known = background(site.knowledge(log.database), site.guidance, log.state.ticket, paths)
+    conventions = "" if site.guidance.is_described else " ".join((await _profile(log, site))[0].tool_rules)
+    text = "\n\n".join(filter(None, [brief.text, known, conventions]))
+    return Located(paths=paths, confidence=located.confidence, brief=text, tests=tuple(brief.tests))
+
+
+async def _profile(log: RunLog, site: Site) -> tuple[Profile, bool]:
+    return kept_profile(site.knowledge(log.database), site.workspace.root, await site.workspace.list_files())

@@ -22,6 +22,8 @@ async def publish(
 ) -> Outcome:
     """Reach the verdict, push the branch, and open or update the pull request."""
     state = log.state
+    if not state.work:
+        return Outcome("nothing to publish", [Published(pr_url=None, objections=())], result="skipped")
     if secrets := find_secrets(await site.workspace.diff(), settings.masker):
         raise SmithError(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")
     reasons = objections(_evidence(state, digest(await site.workspace.checkpoint())))

@@ -1,0 +1,1 @@
+"""Eight ways to look at a repository. `library.py` is the way in."""

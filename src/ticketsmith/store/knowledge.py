@@ -1,0 +1,48 @@
+"""What is known about each repository, kept where every worker can find it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from ticketsmith.records import Record
+from ticketsmith.store.database import Database
+from ticketsmith.store.tables import knowledge
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class KnowledgeStore:
+    """One repository's records, each under its class name and a name of its own."""
+
+    database: Database
+    repository: str
+
+    def get(self, kind: type[R], name: str = "") -> R | None:
+        return next(iter(self._read(kind, 1, knowledge.c.name == name)), None)
+
+    def newest(self, kind: type[R], limit: int) -> list[R]:
+        return self._read(kind, limit)
+
+    def put(self, record: Record, name: str = "") -> None:
+        dialect = sqlite if self.database.engine.dialect.name == "sqlite" else postgresql
+        key = {"repository": self.repository, "kind": type(record).__name__, "name": name}
+        content = {"body": record.model_dump_json(), "updated": datetime.now(UTC)}
+        insert = dialect.insert(knowledge).values(**key, **content)
+        with self.database.transaction() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=content))
+
+    def _read(self, kind: type[R], limit: int, *conditions: sa.ColumnElement[bool]) -> list[R]:
+        ours = (knowledge.c.repository == self.repository, knowledge.c.kind == kind.__name__)
+        query = sa.select(knowledge.c.body).where(*ours, *conditions)
+        with self.database.transaction() as connection:
+            bodies = connection.scalars(query.order_by(knowledge.c.updated.desc()).limit(limit)).all()
+        return [kind.model_validate_json(body) for body in bodies]
+
+
+def known_repositories(database: Database) -> list[str]:
+    with database.transaction() as connection:
+        return sorted(connection.scalars(sa.select(knowledge.c.repository).distinct()))
