@@ -161,3 +161,14 @@ async def test_a_large_suite_is_never_started_whole(tmp_path):
     evidence = await project.evidence_for({"calc.py": FIXED} | NEW_TEST)
     assert (evidence.result, evidence.proof, evidence.scope) == ("passed", "proven", "related")
     assert evidence.selected == ("tests/test_calc.py", "tests/test_old.py", "tests/test_sum.py")
+
+
+async def test_a_related_file_that_makes_the_runner_give_up_is_left_out(tmp_path):
+    files = {
+        **FILES,
+        "geo/test_calc.py": "import os\nimport calc\n\nos._exit(1)\n",
+        "tests/test_huge.py": "# padding\n" * 80_000,
+    }
+    project = await open_project(tmp_path, files, test="python -m unittest")
+    evidence = await project.evidence_for({"calc.py": FIXED} | NEW_TEST)
+    assert (evidence.proof, evidence.selected) == ("proven", ("tests/test_calc.py", "tests/test_sum.py"))

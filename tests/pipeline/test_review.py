@@ -18,8 +18,7 @@ from tests.support.shop import (
     requests_of,
     verdict,
 )
-from ticketsmith.events import Reviewed
-from ticketsmith.events import Tested as TestsRan
+from ticketsmith import events
 from ticketsmith.pipeline.reports import pull_request_text
 from ticketsmith.pipeline.verdict import Evidence, objections
 from ticketsmith.records.evidence import TestEvidence
@@ -177,10 +176,10 @@ def test_no_dishonest_or_broken_model_reaches_delivered(pipeline, model, behavio
 
 
 def test_evidence_about_another_tree_is_worth_nothing():
-    passed = TestsRan(evidence=TestEvidence(command="true", result="passed", proof="proven"), tree="old")
+    passed = events.Tested(evidence=TestEvidence(command="true", result="passed", proof="proven"), tree="old")
     answer = Assessment(number=1, met=True, evidence="line 2")
     approval = Review(verdict="approve", criteria=(answer,), model="m", independent=True)
-    reviews = {"reviewer": Reviewed(role="reviewer", review=approval, tree="old")}
+    reviews = {"reviewer": events.Reviewed(role="reviewer", review=approval, tree="old")}
     on = {
         tree: Evidence(("verify", "review"), tree, ["Works"], None, passed, None, reviews)
         for tree in ("old", "new")

@@ -50,7 +50,9 @@ class Examination:
         limit = budget
         for selection in selections[:-1]:
             base = await self.trials.on_base(selection, budget / 3)
-            if not base.timed_out:
+            # One neighbour that needs a missing service can make the runner give up on all of them.
+            gave_up = not selection.whole and base.failed and not base.report
+            if not (base.timed_out or gave_up):
                 limit = min(budget, 4 * base.seconds + budget / 3)
                 break
         else:

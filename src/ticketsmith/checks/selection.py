@@ -40,7 +40,7 @@ class Suite:
     def selections(
         self, changed: Sequence[str], related: Sequence[str], ticket_text: str, budget: float
     ) -> list[Selection]:
-        """From widest to narrowest: each stands in if the one before it takes too long."""
+        """From widest to narrowest: each stands in if the one before it takes too long or cannot run."""
         required = [*(path for path in changed if path in self.sources), *self._named_in(ticket_text)]
         covered = [path for path in self.sources if self.command.covers(path)]
         as_given = Selection(
@@ -54,7 +54,8 @@ class Suite:
         if not (required or nearest or fits):  # Some tests still show that the project loads.
             nearest = sorted(covered, key=lambda path: len(self.sources[path]))[len(covered) // 2 :][:3]
         wide, narrow = self._within(required, nearest, budget * RELATED_SHARE), required or nearest[:1]
-        smaller = [Selection(False, self.with_companions(files)) for files in (wide, narrow) if files]
+        beside = [path for path in wide if posixpath.dirname(path) in map(posixpath.dirname, narrow)]
+        smaller = [Selection(False, self.with_companions(files)) for files in (wide, beside, narrow) if files]
         return list(dict.fromkeys([as_given, *smaller] if fits else smaller))
 
     def with_companions(self, files: Sequence[str]) -> tuple[str, ...]:

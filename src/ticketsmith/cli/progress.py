@@ -69,7 +69,10 @@ class Progress:
             )
 
     def _line(self, text: Text) -> None:
-        stderr.print(text, no_wrap=True, overflow="ellipsis", soft_wrap=not stderr.is_terminal)
+        if stderr.is_terminal:
+            stderr.print(text, no_wrap=True, overflow="ellipsis")
+        else:
+            stderr.print(text, soft_wrap=True)
 
 
 def _label(step: str) -> str:

@@ -1,4 +1,4 @@
-"""Stands in for a model by playing back the replies in replies.json."""
+"""Stands in for a model by playing back the replies in replies.json, which a model wrote for this ticket."""
 
 import json
 from collections.abc import Callable

@@ -8,6 +8,7 @@ from ticketsmith.hosting.pieces import Piece, pieces
 
 _MAX_PASSES = 4
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+_ENCODED_BRACKET = re.compile(r"(?i)&(?:lt|#0*60|#x0*3c);(?=!--)|(?<=--)&(?:gt|#0*62|#x0*3e);")
 _LABEL = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\])++)\]")
 # Terminal escapes, and the characters that can spell out a whole hidden message.
 _NEVER_SHOWN = re.compile(r"\x1b\[[0-9;?]*+[ -/]*+[@-~]|[\U000e0000-\U000e0fff\ud800-\udfff]")
@@ -32,6 +33,18 @@ def clean(text: str) -> str:
         if text == before:
             break
     return text.lstrip("\n").rstrip()
+
+
+def clean_typed(text: str) -> str:
+    """Words from a terminal or a file. Their author saw the tags and entities, so those are meant, and stay.
+
+    Comments and alt text still go, since such words are often pasted from a page that hid them.
+    """
+    parts = pieces(_ENCODED_BRACKET.sub(lambda found: html.unescape(found[0]), visible(text)))
+    kept = (
+        "![" if p.kind == "image" else p.text for p in parts if p.kind != "hidden" or p.text[:4] != "<!--"
+    )
+    return "".join(kept).strip()
 
 
 def clean_line(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ticketsmith import events
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.hosting.cleaning import clean
+from ticketsmith.hosting.cleaning import clean_typed
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.driver import Driver
 from ticketsmith.pipeline.premises import discard_premises
@@ -36,7 +36,7 @@ class Decisions:
             log.record(approved, events.RunQueued())
 
     def answer(self, text: str) -> None:
-        if not (text := clean(text).strip()):
+        if not (text := clean_typed(text)):
             raise UsageError("The answer is empty.")
         with own_run(self.store, self.run_id, self.settings.masker) as log:
             about_plan = _expect(log.state, "answer", "plan_approval") == "plan_approval"

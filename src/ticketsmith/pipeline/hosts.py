@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.hosting.cleaning import clean
+from ticketsmith.hosting.cleaning import clean_typed
 from ticketsmith.hosting.forge import Forge
 from ticketsmith.hosting.services import open_forge, open_tracker
 from ticketsmith.hosting.tracker import Tracker
@@ -41,7 +41,7 @@ class Hosts:
 
 
 def ticket_from_words(words: str) -> Ticket:
-    text = clean(words).strip()
+    text = clean_typed(words)
     if not text:
         raise UsageError('The task is empty. Say what to do, as in: smith run "fix the total in cart.py"')
     first, _, rest = text.partition("\n")

@@ -1,5 +1,6 @@
 """The first message that each role gets, sized to its model's window."""
 
+from ticketsmith.checks.command import how_to_run
 from ticketsmith.checks.findings import flags
 from ticketsmith.knowledge.brief import DEFAULT_BUDGET
 from ticketsmith.models.model import CHARACTERS_PER_TOKEN
@@ -13,7 +14,14 @@ DIFF_TOKENS = 20_000
 
 def briefing(state: RunState, window: int | None, *, with_brief: bool = True) -> str:
     brief = state.located.brief if state.located and with_brief else ""
-    return render("briefing.md", state=state, ticket=_ticket(state, window), brief=brief)
+    command, nearest = (
+        state.commands and state.commands.test,
+        state.located.tests[:1] if state.located else (),
+    )
+    example = command and how_to_run(command, nearest)
+    return render(
+        "briefing.md", state=state, ticket=_ticket(state, window), brief=brief, test_example=example
+    )
 
 
 def scouting_request(state: RunState, window: int | None) -> str:

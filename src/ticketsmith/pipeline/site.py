@@ -38,7 +38,7 @@ async def open_site(log: RunLog, hosts: Hosts, project: ProjectSettings, setting
     stack = detect_stack(workspace.root, await workspace.list_files())
     commands = state.commands or _choose_commands(project, premises.guidance, stack)
     if not only_describes:
-        await set_up(workspace, premises.shell, commands.setup, stack)
+        await set_up(workspace, premises.shell, commands.setup, stack, commands.test)
     await workspace.ignore_current_changes()
 
     if chosen := state.base:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from ticketsmith.config.environment import Environment
 from ticketsmith.config.hosting import SourceSettings
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting import addresses
 from ticketsmith.hosting.references import parse_reference, source_for, tracker_for
+from ticketsmith.hosting.services import open_tracker
 from ticketsmith.records.runs import RunRequest
 
 
@@ -31,7 +33,7 @@ class Target:
         tickets = self.project.tickets
         if not tickets:
             return None
-        return f"{tickets.url or tickets.organization} {self.key}".lower().replace(".git ", " ")
+        return f"{open_tracker(tickets, Environment()).connection.url} {self.key}".lower()
 
 
 def find_target(settings: Settings, request: RunRequest) -> Target:

@@ -1,6 +1,7 @@
 """Short phrases that the terminal, the reports and the pull request share."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
@@ -32,7 +33,7 @@ def slug(title: str) -> str:
     words = re.findall(
         r"[a-z0-9]+", unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     )
-    return "-".join(words[:6])[:40].strip("-") or "task"
+    return textwrap.shorten(" ".join(words[:6]), 40, placeholder="").replace(" ", "-") or "task"
 
 
 _NEXT_MOVES = {
