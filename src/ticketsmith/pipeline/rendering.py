@@ -2,14 +2,14 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from ticketsmith.hosting.posting import inert
 from ticketsmith.pipeline import wording
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values).strip()
+    return templates("ticketsmith.pipeline").get_template(template).render(values).strip()
 
 
 def _cell(text: str) -> str:
@@ -18,9 +18,10 @@ def _cell(text: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def templates(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader("ticketsmith.pipeline"),
+        loader=PackageLoader(package),
+        autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,7 +1,7 @@
 """Opens the database and brings its schema up to date."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +34,18 @@ class Database:
         except sa.exc.DatabaseError as error:
             cause = str(error.orig).strip().partition("\n")[0]
             raise Unavailable(f"The database at {self.engine.url} failed: {cause}") from error
+
+    def upsert(self, table: sa.Table, rows: Sequence[Mapping[str, object]]) -> None:
+        """Insert the rows, each in place of any that has its primary key."""
+        from sqlalchemy.dialects import postgresql, sqlite
+
+        insert = (sqlite if self.engine.dialect.name == "sqlite" else postgresql).insert(table)
+        newer = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+        with self.transaction() as connection:
+            if rows:
+                connection.execute(
+                    insert.on_conflict_do_update(index_elements=table.primary_key, set_=newer), rows
+                )
 
     def close(self) -> None:
         self.engine.dispose()

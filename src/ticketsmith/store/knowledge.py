@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from ticketsmith.records import Record
 from ticketsmith.store.database import Database
@@ -28,12 +27,9 @@ class KnowledgeStore:
         return self._read(kind, limit)
 
     def put(self, record: Record, name: str = "") -> None:
-        dialect = sqlite if self.database.engine.dialect.name == "sqlite" else postgresql
         key = {"repository": self.repository, "kind": type(record).__name__, "name": name}
         content = {"body": record.model_dump_json(), "updated": datetime.now(UTC)}
-        insert = dialect.insert(knowledge).values(**key, **content)
-        with self.database.transaction() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=content))
+        self.database.upsert(knowledge, [key | content])
 
     def _read(self, kind: type[R], limit: int, *conditions: sa.ColumnElement[bool]) -> list[R]:
         ours = (knowledge.c.repository == self.repository, knowledge.c.kind == kind.__name__)

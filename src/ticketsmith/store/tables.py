@@ -83,3 +83,14 @@ knowledge = sa.Table(
     sa.Column("body", sa.Text, nullable=False),
     sa.Column("updated", Moment, nullable=False),
 )
+
+learning = sa.Table(
+    "learning",
+    metadata,
+    # Mined logs, clusters, audits and proposals, as JSON.
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("stamp", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Index("learning_stamps", "kind", "name", "stamp"),
+)

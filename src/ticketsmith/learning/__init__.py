@@ -1,0 +1,1 @@
+"""Improves the files that steer agents, and measures whether each change helped."""

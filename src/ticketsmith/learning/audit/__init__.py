@@ -1,0 +1,1 @@
+"""Checks that what instruction files say is still true."""

@@ -1,0 +1,1 @@
+"""Compares models, settings or instructions on tasks whose answers are known."""

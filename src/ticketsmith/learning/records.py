@@ -1,0 +1,186 @@
+"""What the learning loop finds and decides. These are stored as JSON, so their fields are a stored format.
+
+A `repository` is the folder of a main work tree, or a URL.
+"""
+
+import hashlib
+from datetime import date, datetime
+from typing import Literal
+
+from ticketsmith.records import Record
+
+Signal = Literal["tool_error", "retry", "user_correction", "inefficiency", "repair", "review_finding"]
+AgentName = Literal["claude-code", "codex", "ticketsmith"]
+ClaimKind = Literal["path", "symbol", "script", "target", "program", "flag", "version", "url", "practice"]
+Verdict = Literal["current", "changed", "dead", "unknown"]
+Move = Literal["add", "strengthen", "fix-stale", "remove", "escalate", "skip"]
+Stage = Literal["skipped", "vetoed", "proposed", "open", "merged", "rejected", "outdated"]
+Effect = Literal["helped", "no_effect", "worse", "too_early"]
+
+
+def identity(*parts: object) -> str:
+    """An id that follows from what a thing is, and so is the same in every run."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
+
+
+class Glitch(Record):
+    """One signal with one fingerprint, in one session."""
+
+    signal: Signal
+    fingerprint: str
+    incidents: int
+    at: datetime
+    example: str
+    """The first incident, masked. For the analyst, and never for a pull request."""
+
+
+class Session(Record):
+    id: str
+    agent: AgentName
+    repository: str
+    started: datetime
+    glitches: tuple[Glitch, ...] = ()
+
+
+class MinedLog(Record):
+    sessions: tuple[Session, ...] = ()
+    broken_lines: int = 0
+    unknown_records: int = 0
+
+
+class Sample(Record):
+    session: str
+    agent: AgentName
+    at: datetime
+    incidents: int
+    example: str
+
+
+class Week(Record):
+    start: date
+    sessions: int
+    affected: int
+
+
+class Cluster(Record):
+    id: str
+    signal: Signal
+    fingerprint: str
+    repository: str | None
+    """None when it is seen across repositories."""
+    seen_in: tuple[str, ...]
+    """Repositories, the most affected first."""
+    agents: tuple[AgentName, ...]
+    sessions: int
+    incidents: int
+    out_of: int
+    """All sessions of those agents in its scope, affected or not."""
+    first_seen: datetime
+    last_seen: datetime
+    samples: tuple[Sample, ...]
+    trend: tuple[Week, ...]
+
+
+class Mined(Record):
+    """The sum of every log read so far."""
+
+    logs: int = 0
+    sessions: int = 0
+    broken_lines: int = 0
+    unknown_records: int = 0
+    clusters: tuple[Cluster, ...] = ()
+
+
+class Claim(Record):
+    file: str
+    line: int
+    kind: ClaimKind
+    claim: str
+    context: str = ""
+    """The line that makes it."""
+    verdict: Verdict = "unknown"
+    reason: str = ""
+    explored: datetime | None = None
+    """When an explorer gave the verdict. None if code did."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.file, self.kind, self.claim
+
+    @property
+    def is_stale(self) -> bool:
+        return self.verdict in ("dead", "changed")
+
+
+class Audit(Record):
+    repository: str
+    at: datetime
+    files: tuple[str, ...]
+    claims: tuple[Claim, ...]
+
+
+class Edit(Record):
+    path: str
+    old: str = ""
+    """Empty to add to the end of the file."""
+    new: str = ""
+
+
+class Hook(Record):
+    refuses: Literal["whole_file_read", "command", "edit"]
+    message: str
+    pattern: str = ""
+    blocks: str = ""
+    allows: str = ""
+
+
+class Rate(Record):
+    affected: int
+    sessions: int
+
+    @property
+    def share(self) -> float:
+        return self.affected / self.sessions if self.sessions else 0.0
+
+    def __str__(self) -> str:
+        return f"{self.affected} of {self.sessions}"
+
+
+class Recheck(Record):
+    effect: Effect
+    before: Rate
+    after: Rate
+    interval: tuple[float, float]
+    """95% bounds on the change in the share of sessions affected. Below zero is better."""
+
+
+class Proposal(Record):
+    id: str
+    repository: str
+    """The one that owns the files."""
+    cluster: Cluster | None = None
+    """As it stood when this was proposed. A proposal has a cluster or a claim."""
+    claim: Claim | None = None
+    undoes: str | None = None
+    """The id of the proposal that this withdraws."""
+    move: Move
+    title: str
+    diagnosis: str
+    expected_effect: str = ""
+    edits: tuple[Edit, ...] = ()
+    hook: Hook | None = None
+    diff: str = ""
+    stage: Stage
+    reason: str = ""
+    """Why it was vetoed, rejected or outdated."""
+    created: datetime
+    cost_usd: float | None = 0.0
+    branch: str | None = None
+    pr_number: int | None = None
+    pr_url: str | None = None
+    merged: datetime | None = None
+    recheck: Recheck | None = None
+
+    @property
+    def log_path(self) -> str:
+        return f".smith/learning/{self.id}.md"
