@@ -30,20 +30,3 @@ def request_for(task: str, repo: str | None, project: str | None) -> RunRequest:
 
 def target_of(repo: str | None, project: str | None) -> Target:
     return find_target(current_settings(), request_for("", repo, project))
-
-
-def location_of(target: Target) -> str:
-    return str(target.source.path or target.source.url)
-
-
-async def open_local_copy(target: Target) -> tuple[Path, Path | None]:
-    """The folder to read, and its git folder if it is a mirror of a remote repository."""
-    if target.source.path:
-        return Path(target.source.path), None
-    from ticketsmith.knowledge.mirror import update_mirror
-    from ticketsmith.pipeline.hosts import open_hosts
-
-    settings = current_settings()
-    async with open_hosts(target, settings) as hosts:
-        mirror = await update_mirror(settings.home / "mirrors", await hosts.origin(), settings.environment)
-    return mirror, mirror

@@ -7,14 +7,14 @@ import typer
 
 from ticketsmith.cli.display import harmless
 from ticketsmith.cli.options import JsonFlag, current_settings, emit
-from ticketsmith.cli.place import ProjectOption, RepoOption, location_of, open_local_copy, target_of
+from ticketsmith.cli.place import ProjectOption, RepoOption, target_of
 from ticketsmith.errors import UsageError
 from ticketsmith.knowledge.identity import repository_name
 from ticketsmith.knowledge.notes import Note, note_text, stored_notes
-from ticketsmith.knowledge.views.library import open_library
 from ticketsmith.knowledge.views.records import MOST_FACTS, SUBJECTS, View, view_name
 from ticketsmith.knowledge.views.text import FACTS_A_VIEW, view_text
 from ticketsmith.pipeline.target import Target
+from ticketsmith.pipeline.viewing import library_for
 from ticketsmith.store.database import Database
 from ticketsmith.store.knowledge import KnowledgeStore
 
@@ -34,7 +34,12 @@ def views(
         raise UsageError("--force goes with --write. Facts are always up to date without it.")
     database, target = Database(current_settings().database_url), target_of(repo, project)
     if name and name.lower() == "notes":
-        _show_notes(stored_notes(KnowledgeStore(database, repository_name(location_of(target)))), as_json)
+        _show_notes(
+            stored_notes(
+                KnowledgeStore(database, repository_name(str(target.source.path or target.source.url)))
+            ),
+            as_json,
+        )
         return
     names = [view_name(name)] if name else list(SUBJECTS)
     found = asyncio.run(_written(database, target, names, force) if write else _read(database, target, names))
@@ -53,10 +58,7 @@ def views(
 
 
 async def _read(database: Database, target: Target, names: list[str]) -> list[View]:
-    library = await open_library(
-        current_settings(), database, location_of(target), *await open_local_copy(target)
-    )
-    return await library.views(names)
+    return await (await library_for(current_settings(), database, target)).views(names)
 
 
 async def _written(database: Database, target: Target, names: list[str], force: bool) -> list[View]:

@@ -16,6 +16,7 @@ from ticketsmith.knowledge.index import Index
 from ticketsmith.knowledge.profile import Profile, detect_profile
 from ticketsmith.knowledge.tree import Tree
 from ticketsmith.knowledge.views import behaviour, structure
+from ticketsmith.knowledge.views.layout import ROOT
 from ticketsmith.knowledge.views.survey import Survey, take_survey
 from ticketsmith.workspace.files import Files
 
@@ -74,10 +75,10 @@ def _context(profile: Profile, survey: Survey, name: str) -> str:
 
 
 def _kind(survey: Survey) -> str:
-    if behaviour.routes(survey) and not any(behaviour.public_api(survey)):
-        return "web service"
-    if any(behaviour.public_api(survey)):
-        return "library"
+    """Left out where the signs disagree, since a wrong word here would reach every run."""
+    serves, exports = bool(behaviour.routes(survey)), any(behaviour.public_api(survey))
+    if serves or exports:
+        return "" if serves and exports else "web service" if serves else "library"
     return "application" if behaviour.programs(survey) or any(manifests.programs(survey.project)) else ""
 
 
@@ -94,7 +95,8 @@ def _code_map(survey: Survey, mask: Callable[[str], str]) -> str:
         written.append(mask(text))
         return written[-1]
 
-    classes, interfaces = defaultdict(list), defaultdict(list)
+    classes: dict[str, list[dict[str, str]]] = defaultdict(list)
+    interfaces: dict[str, list[str]] = defaultdict(list)
     for _, path, clue in survey.types:
         home = survey.layout.home[path]
         if len(classes[home]) < _CLASSES_A_MODULE:
@@ -103,7 +105,7 @@ def _code_map(survey: Survey, mask: Callable[[str], str]) -> str:
         interfaces[home] += [d.name for d in survey.index.definitions(path) if d.kind == "interface"]
     modules = [
         {
-            "name": module.path.rpartition("/")[2],
+            "name": "root" if module.path == ROOT else module.path.rpartition("/")[2],
             "path": module.path,
             "does": described(structure.summary_of(survey, module)),
             "depends_on": list(module.depends_on)[:5],

@@ -15,6 +15,7 @@ OUR_COMMENT = re.compile(r"(?m)^(# smith: .*|<!-- smith: .*-->)\n?")
 MOST_CHARACTERS = 1500
 _STRUCTURE = frozenset({"name", "path", "file", "type", "depends_on", "interfaces", "dependency_graph"})
 _SMALL_MAP = 600
+_MOST_COMMENTS = 200
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def read_annotations(text: str) -> list[Annotation]:
     generated = set(str(content.pop(CHECKSUMS, "")).split())
     found = list(_prose(content, generated, label="", path=""))
     said = "\n".join(annotation.text for annotation in found)
-    comments = re.findall(r"(?m)(?:^| )# *(\S.*)", OUR_COMMENT.sub("", text))
+    comments = re.findall(r"(?m)(?:^| )# *(\S.*)", OUR_COMMENT.sub("", text))[:_MOST_COMMENTS]
     # A # may also stand inside a value, which is then either generated or already among those found.
     values = said + repr(content)
     return [Annotation(comment) for comment in comments if comment.strip("'\" ") not in values] + found

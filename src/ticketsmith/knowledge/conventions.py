@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from ticketsmith.knowledge.manifests import BUILT
 from ticketsmith.languages.registry import language_of, suffix_of
 from ticketsmith.languages.roles import is_generated, is_test
 from ticketsmith.languages.toolchains.toolchain import Project
@@ -68,6 +69,7 @@ def habits(project: Project) -> list[str]:
 def sample_of(files: Iterable[str]) -> list[str]:
     """Source files in the main language, spread over the repository."""
     sources = [path for path in files if language_of(path) and not is_test(path) and not is_generated(path)]
+    sources = [path for path in sources if not BUILT.search(path)]
     main = [suffix for suffix, _ in Counter(map(suffix_of, sources)).most_common(1)]
     chosen = sorted(path for path in sources if suffix_of(path) in main and "__init__" not in path)
     return chosen[:: len(chosen) // SAMPLE + 1]

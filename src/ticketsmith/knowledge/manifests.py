@@ -17,6 +17,8 @@ DECLARING = re.compile(
     r"|(docker-)?compose[^/]*\.ya?ml)$"
     r"|^(readme[^/]*|(GNU)?makefile|justfile|Procfile|[^/]+\.(toml|ini|cfg|lock)|\.[^/]+|tsconfig\.json)$"
 )
+BUILT = re.compile(r"(^|/)dist/|^(build|out)/.*\.js$|/migrations/\d")
+"""Code that a tool wrote and someone committed."""
 _INFRASTRUCTURE = {
     "Docker": r"(^|/)Dockerfile",
     "Docker Compose": r"(^|/)(docker-)?compose[^/]*\.ya?ml$",
@@ -69,9 +71,14 @@ def described(project: Project, key: str) -> str:
 
 
 def purpose(project: Project) -> str:
-    paragraphs = re.split(r"\n\s*\n", re.sub(r"(?m)^(#.*|.*\n[=-]{3,})$", "", readme(project)[1][:20_000]))
-    prose = (text for text in paragraphs if re.match(r"\s*[*>_ ]*[^\W\d]", text) and text.count(" ") > 4)
-    return first_sentence(described(project, "description") or plain(next(prose, "")))
+    """The manifest's description, or else the first sentence of the README's introduction."""
+    sections = re.split(r"(?m)^(?:#.*|.*\n[=-]{3,})$", readme(project)[1][:20_000])
+    paragraphs = re.split(r"\n\s*\n", "\n\n".join(sections[:2]))
+    prose = (
+        text for text in paragraphs if re.match(r"\n*(> [# ]*)?[*_]*[^\W\d]", text) and text.count(" ") > 4
+    )
+    declared = described(project, "description")
+    return first_sentence(declared if declared[:1].isalnum() else plain(next(prose, "")))
 
 
 def readme(project: Project) -> tuple[str, str]:
@@ -80,12 +87,14 @@ def readme(project: Project) -> tuple[str, str]:
 
 
 def plain(markdown: str) -> str:
-    return re.sub(r"\[([^][]*)\]\([^()]*\)", r"\1", markdown).replace("**", "").strip("> \n")
+    return re.sub(r"\[([^][]*)\]\([^()]*\)", r"\1", markdown).replace("**", "").strip("># \n")
 
 
 def languages(project: Project) -> dict[str, int]:
     """Files in each language that has a real share, the most first."""
-    found = (language.name for path in project.files if (language := language_of(path)))
+    found = (
+        language.name for path in project.files if (language := language_of(path)) and not BUILT.search(path)
+    )
     counts = Counter("typescript" if name == "tsx" else name for name in found)
     return {name: count for name, count in counts.most_common() if count * 20 >= counts.total()}
 

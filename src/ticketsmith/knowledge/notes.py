@@ -10,8 +10,8 @@ from ticketsmith.store.knowledge import KnowledgeStore
 
 NOTES_SEARCHED = 1000
 NOTES_RECALLED = 2
-ALIKE = 0.6
-ALIKE_IN_THE_SAME_FILES = 0.35
+ALIKE = 0.7
+ALIKE_IN_THE_SAME_FILES = 0.4
 
 _OPENING = 500
 _SAID_OF_ANY_TICKET = """add allow bug broken change crash doesn don error fail feature fix get incorrect

@@ -21,6 +21,7 @@ from ticketsmith.languages.roles import is_ci
 _COMMAND_FILE = re.compile(r"(^|/)management/commands/[a-z]\w*\.py$")
 _PAGE_FILE = re.compile(r"(?:^|/)(?:app(/.*|)/(?:page|route)|pages(/[^_].*))\.[jt]sx?$")
 _API_FILE = re.compile(r"((src|lib)/)?([^/]+/__init__\.py|index\.[cm]?[jt]s|lib\.rs)")
+_IMPORTED_EVERYWHERE = 20
 _TEST_WORDS = frozenset({"test", "tests", "spec", "specs", "e2e", "unit", "should", "it"})
 _FEATURE_LIST = re.compile(r"(?ims)^(#* *)[\w ]{0,20}features\W*?\n(.*?)(?=^\1\w+[^\n]*\n[=-]{3}|^##? |\Z)")
 
@@ -69,9 +70,8 @@ def commands(survey: Survey) -> list[Fact]:
 
 
 def routes(survey: Survey) -> list[Fact]:
-    pages = (
-        (path, _PAGE_FILE.search(path)) for path in survey.sources if survey.project.find("next.config.*")
-    )
+    is_next = survey.project.find("next.config.*")
+    pages = ((path, _PAGE_FILE.search(path)) for path in survey.sources if is_next)
     return survey.facts("route") + [Fact(name=m[1] or m[2] or "/", path=path) for path, m in pages if m]
 
 
@@ -107,7 +107,11 @@ def _tested(survey: Survey) -> Iterator[Fact]:
         path, topic = files[key][0], key.partition("\n")[2]
         examples = "; ".join(_spoken(name)[:60] for name in named[:: len(named) // 3 + 1])
         code = _code_under_test(survey, path)
-        yield Fact(name=topic, detail=f"{len(named)} tests{code and f' of {code}'}: {examples}", path=path)
+        yield Fact(
+            name=topic,
+            detail=f"{len(named)} test{'s' * (len(named) > 1)}{code and f' of {code}'}: {examples}",
+            path=path,
+        )
 
 
 def _code_under_test(survey: Survey, test: str) -> str:
@@ -123,6 +127,7 @@ def _flow(survey: Survey, start: str) -> Fact | None:
     seen, steps, current = {place(start)}, [], [start]
     for _ in range(3):
         reached = [other for path in current for other in survey.imports[path] if place(other) not in seen]
+        reached = [path for path in reached if survey.importers[path] <= _IMPORTED_EVERYWHERE]
         chosen = list(dict.fromkeys(map(place, sorted(reached, key=survey.importers.__getitem__))))[:3]
         current = [path for path in dict.fromkeys(reached) if place(path) in chosen]
         seen.update(map(place, reached))

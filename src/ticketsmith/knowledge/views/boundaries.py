@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ticketsmith.knowledge import conventions, manifests
 from ticketsmith.knowledge.views.records import Fact, Section
@@ -82,25 +83,21 @@ def integrations(survey: Survey) -> Iterator[Section]:
 
 def outside_packages(survey: Survey) -> dict[str, list[str]]:
     """The files that import each package of another project, the most used first."""
-    folders = {"/".join(path.split("/")[start:-1]) for path in survey.sources for start in range(4)}
-    own = {folder[:end] for folder in folders for end in [*_slashes(folder), len(folder)]}
-    own |= {path.rpartition("/")[2].partition(".")[0] for path in survey.sources if path.count("/") < 2}
+    folders = {tuple(path.partition(".")[0].split("/")) for path in survey.sources}
+    own = {".".join(parts[at : at + n]) for parts in folders for at in range(5) for n in (1, 2, 3)}
     module = "".join(re.findall(r"(?m)^module (\S+)", survey.project.text("go.mod"))) or "\n"
-    declared = set(manifests.dependencies(survey.project))
+    declared = {name.lower() for name in manifests.dependencies(survey.project)}
     uses = []
     for path, file in survey.sources.items():
-        for spelled in file.imports if suffix_of(path) in _PACKAGE else ():
-            found = re.match(_PACKAGE[suffix_of(path)], spelled)
-            is_own = not found or found[0].replace(".", "/") in own or spelled.startswith(module)
-            if found and (found[0] in declared or _service(found[0]) or not is_own):
-                uses += [] if spelled.startswith(module) else [(found[0], path)]
+        pattern = _PACKAGE.get(suffix_of(path), "(?!)")
+        matches = (re.match(pattern, spelled) for spelled in file.imports if not spelled.startswith(module))
+        # A file of ours is often named after the package that it wraps, as `backends/redis.py` is.
+        names = (match[0] for match in matches if match)
+        uses += [(n, path) for n in names if n not in own or n.lower() in declared or _service(n)]
     return _by_use(uses)
 
 
-def _slashes(folder: str) -> list[int]:
-    return [at for at, character in enumerate(folder) if character == "/"]
-
-
+@lru_cache(maxsize=1000)
 def _service(package: str) -> str | None:
     kinds = _SERVICES.items()
     return next(
@@ -116,4 +113,4 @@ def _by_use(uses: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _used(name: str, paths: list[str]) -> Fact:
-    return Fact(name=name, detail=f"also in {some(paths[1:], 2)}" if paths[1:] else "", path=paths[0])
+    return Fact(name=name, detail=f"in {len(paths)} files" if paths[1:] else "", path=paths[0])

@@ -14,11 +14,11 @@ _TEXT = r"""[rf]?(?P<quote>["'`])(?P<name>(?:(?!(?P=quote))[^\n]){%s})(?P=quote)
 _VERBS = "get|post|put|patch|delete"
 _PATTERNS = {
     "route": (
-        rf"""\b(?!(?:requests?|client|axios|http|session|cy|c)\.(?i:{_VERBS}))\w{{1,40}}"""
-        rf"""\.(?P<verb>(?i:{_VERBS}|route|Map(?:{_VERBS}))|Handle(?:Func)?)\(\s*(?=["'`](?:[A-Z]+ )?/)"""
+        r"\.(?<!requests\.)(?<![cC]lient\.)(?<!axios\.)(?<!session\.)(?!(?<=http\.)(?!Handle))"
+        rf"""(?P<verb>(?i:{_VERBS}|route|Map(?:{_VERBS}))|Handle(?:Func)?)\(\s*(?=["'`](?:[A-Z]+ )?/)"""
         + _TEXT % "1,120"
         + r"""(?:\s*,\s*(?:[\w.]{1,60}\(){0,2}(?P<handler>[\w.]{1,60})\s*\))?""",
-        rf"^[ \t]*[@\[#]+(?:Http)?(?P<verb>(?i:{_VERBS}))(?:Mapping)?"
+        rf"^[ \t]*[@\[#]+(?:Http)?(?P<verb>(?=[A-Z]|\w+\(./)(?i:{_VERBS}))(?:Mapping)?"
         rf"(?:\((?:(?:value|path) ?= ?)?(?:{_TEXT % '0,120'})?[^\n]{{0,80}}|\]?)[ \t]*$(?<![,(])",
         rf"""(?<![\w.])(?:re_)?path\(\s*{_TEXT % "0,120"},\s*(?:\w+\()?(?P<handler>[\w.]{{1,60}})""",
         rf"(?:^[ \t]*|Route::)(?P<verb>{_VERBS})[ (](?=['\"])" + _TEXT % "1,120",
@@ -48,7 +48,7 @@ _PATTERNS = {
         r"(?P<handler>\d[\w *.<+]{0,40})",
     ),
     "variable": (
-        r"""(?:\benviron(?:\.get\(|\[)|\b(?i:getenv)\(|LookupEnv\(|\bENV(?:\[|\.fetch\()|\benv::var\("""
+        r"""(?:\bos\.environ(?:\.get\(|\[)|\b(?i:getenv)\(|LookupEnv\(|\bENV(?:\[|\.fetch\()|\benv::var\("""
         r"""|GetEnvironmentVariable\(|\bprocess\.env[.\[])\s*["']?(?P<name>[A-Z][A-Z_\d]{2,60})\b""",
     ),
     "host": (r"""["'`]https?://(?P<name>[a-z][a-z\d.-]{1,80}\.[a-z]{2,12})[/"'`]""",),
@@ -59,6 +59,7 @@ _PREFIX = re.compile(
 )
 _COMMENT = re.compile(r"\s*(?://[/!]?|/\*+|\*(?!\w)|#(?![\[!]|include|define|if|pragma))/?(.*)")
 _DOCSTRING = re.compile(r'\s*r?("""|\'\'\')\s*(.{1,400}?)(?:\1|\n\s*\n)', re.DOTALL)
+_LONG_STRING = re.compile(r'(?s)""".*?"""')
 _BOILERPLATE = re.compile(r"(?i)copyright|licen[sc]e|spdx|eslint|noqa|coding[:=]|go:build|^type:|^@|^[-=]")
 _STORED = re.compile(
     r"@Entity|@Table|__tablename__|\(models\.Model\)|db\.Model|table=True|ApplicationRecord|ActiveRecord::"
@@ -89,14 +90,15 @@ def read_clues(path: str, blob: str, content: bytes) -> FileClues:
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     parsed, lines = structure(path, content), text.split("\n")
     is_python = suffix_of(path).startswith("py")
-    clues = [*_types(parsed.definitions, lines, is_python), *_matches(text, lines, parsed.definitions)]
+    code = _LONG_STRING.sub(lambda found: "\n" * found[0].count("\n"), text) if is_python else text
+    clues = [*_types(path, parsed.definitions, lines), *_matches(code, lines, parsed.definitions)]
     return FileClues(
         blob=blob,
         lines=text.count("\n"),
         summary=_file_summary(lines, is_python),
         clues=tuple(clues),
         imports=tuple(parsed.imports),
-        mentions=tuple(sorted(set(re.findall(r"\b[A-Z]\w{2,60}\b(?<![A-Z_\d])", text)))),
+        mentions=tuple(sorted(set(re.findall(r"\b[A-Z]\w{0,60}[a-z]\w{0,60}\b(?! [a-z]{2,} )", code)))),
     )
 
 
@@ -105,15 +107,24 @@ def first_sentence(text: str) -> str:
     return sentence if len(sentence) <= 160 else sentence[:157].rsplit(" ", 1)[0] + "..."
 
 
-def _types(definitions: list[Definition], lines: list[str], is_python: bool) -> Iterator[Clue]:
+def is_public(path: str, name: str) -> bool:
+    return name[:1].isupper() if path.endswith(".go") else not name.startswith("_")
+
+
+def _types(path: str, definitions: list[Definition], lines: list[str]) -> Iterator[Clue]:
+    is_python = suffix_of(path).startswith("py")
     for found in definitions:
-        if found.kind not in TYPE_KINDS or found.name != found.qualified_name or found.name.startswith("_"):
+        if (
+            found.kind not in TYPE_KINDS
+            or found.name != found.qualified_name
+            or not is_public(path, found.name)
+        ):
             continue
         body = "\n".join(lines[found.start - 1 : min(found.end, found.start + 30)])
         above = lines[max(found.start - 20, 0) : found.start - 1]
         does = _docstring(body.partition(":\n")[2]) if is_python else _comment_ending(above)
         kind = "enumeration" if _ENUMERATION.search(found.signature) else "type"
-        is_stored = _STORED.search("".join(above[-1:]) + body.partition('"""')[0])
+        is_stored = _STORED.search("".join(above[-1:]) + _LONG_STRING.sub("", body))
         yield Clue("entity" if is_stored else kind, found.name, does, found.start)
 
 
@@ -144,7 +155,7 @@ def _clue(kind: str, parts: dict[str, str], owner: str, prefix: str, line: int) 
     if kind == "route":
         written, _, name = name.rpartition(" ") if re.match("[A-Z]+ /", name) else ("", "", name)
         verb = written or "".join(re.findall(f"(?i){_VERBS}", verb)).upper()
-        name = f"{verb} /{'/'.join(filter(None, [prefix.strip('/'), name.lstrip('/')]))}".strip()
+        name = f"{verb} /{'/'.join(filter(None, [prefix.strip('/'), name.lstrip('^/').rstrip('$')]))}".strip()
     elif kind in ("job", "command") and not name:
         return Clue(kind, owner, verb, line)
     return Clue(kind, name, handler.strip() or owner, line)

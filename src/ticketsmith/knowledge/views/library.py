@@ -52,7 +52,7 @@ class Library:
         """None when that commit is not to be had."""
         with suppress(GitError):
             if self.tree.commit:
-                compare = ("diff-tree", "-rz", "--name-only", "--no-renames", commit, self.tree.commit)
+                compare = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, self.tree.commit)
                 return set(split_paths(await self.tree.git(*compare)))
         return None
 

@@ -49,7 +49,7 @@ def modules(survey: Survey) -> Iterator[Section]:
 def concepts(survey: Survey) -> Iterator[Section]:
     found = defaultdict(list)
     for uses, path, clue in survey.types:
-        if uses or clue.kind != "type" or len(survey.types) < 50:
+        if uses > 0 or clue.kind != "type" or len(survey.types) < 50:
             kind = "error" if _ERROR_NAME.search(clue.name) else clue.kind
             found[kind].append(Fact(name=clue.name, detail=clue.detail, path=path, line=clue.line))
     yield Section.of("Stored entities", found["entity"])
@@ -108,4 +108,7 @@ def _cycles(modules: tuple[Module, ...]) -> list[Fact]:
     needs = {module.path: module.depends_on for module in modules}
     pairs = [(needs[b][a], n, a, b) for a in needs for b, n in needs[a].items() if a < b and a in needs[b]]
     pairs.sort(key=lambda pair: -min(pair[:2]))
-    return [Fact(name=f"{a} and {b}", detail=f"{n} files one way, {back} back") for back, n, a, b in pairs]
+    return [
+        Fact(name=f"{a} and {b}", detail=f"{n} importing one way, {back} the other")
+        for back, n, a, b in pairs
+    ]

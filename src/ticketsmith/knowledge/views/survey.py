@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from ticketsmith.knowledge.conventions import sample_of
 from ticketsmith.knowledge.documents import Role
 from ticketsmith.knowledge.index import Index
-from ticketsmith.knowledge.manifests import DECLARING
+from ticketsmith.knowledge.manifests import BUILT, DECLARING
 from ticketsmith.knowledge.tree import Tree
-from ticketsmith.knowledge.views.clues import TYPE_KINDS, Clue, FileClues, read_clues
+from ticketsmith.knowledge.views.clues import TYPE_KINDS, Clue, FileClues, is_public, read_clues
 from ticketsmith.knowledge.views.layout import Layout
 from ticketsmith.knowledge.views.records import Fact
 from ticketsmith.languages.registry import language_of
@@ -58,12 +59,16 @@ class Survey:
 
     @cached_property
     def types(self) -> list[tuple[float, str, Clue]]:
-        """Each with the number of other files that name it, which namesakes share. The most used first."""
+        """Each with the number of other files that name it and reach into its module. The most used first."""
+        home = self.layout.home
+        uses: Counter[tuple[str, str]] = Counter()
+        for path, file in self.sources.items():
+            reached = {home[path], *(home[other] for other in self.imports[path])}
+            uses.update(product(reached, file.mentions))
         defined = list(self.clues("type", "entity", "enumeration"))
-        namesakes = Counter(clue.name for _, clue in defined)
-        named = Counter(name for file in self.sources.values() for name in file.mentions)
-        used = [(max(named[c.name] / namesakes[c.name] - 1, 0), path, c) for path, c in defined]
-        return sorted(used, key=lambda entry: (-self._weight(*entry), entry[1]))
+        namesakes = Counter((home[path], clue.name) for path, clue in defined)
+        used = [(uses[key] / namesakes[key] - 1, p, c) for p, c in defined for key in [(home[p], c.name)]]
+        return sorted(used, key=lambda entry: (-entry[0], entry[1]))
 
     def imported_by(self, path: str) -> list[str]:
         return [other for other in self.index.imports(path) if other in self.sources]
@@ -75,21 +80,16 @@ class Survey:
         return [Fact(name=c.name, detail=c.detail, path=path, line=c.line) for path, c in self.clues(*kinds)]
 
     def functions(self, path: str) -> list[str]:
-        """The file's public top-level functions, the longest first."""
+        """The file's public top-level functions and types, the longest first."""
         found = [d for d in self.index.definitions(path) if d.kind == "function" or d.kind in TYPE_KINDS]
-        public = [d for d in found if d.name == d.qualified_name and not d.name.startswith("_")]
+        public = [d for d in found if d.name == d.qualified_name and is_public(path, d.name)]
         return [d.name for d in sorted(public, key=lambda d: d.start - d.end)]
-
-    def _weight(self, uses: float, path: str, clue: Clue) -> float:
-        # A one-word name such as `Return` also starts sentences, so only importers vouch for it.
-        is_word = clue.name[1:].islower()
-        return min(uses, 3 * self.importers[path] + 1) if is_word else uses
 
 
 async def take_survey(index: Index, tree: Tree, earlier: Scan | None = None) -> Survey:
     """Only source files that `earlier` has not seen in their present form are read."""
     entries = {entry.path: entry for entry in await tree.entries() if _is_text(entry.path)}
-    indexed = {path: role for path, role in index.files.items() if path in entries}
+    indexed = {path: role for path, role in index.files.items() if path in entries and not BUILT.search(path)}
     code = [path for path, role in indexed.items() if role == Role.SOURCE and not path.startswith(".")]
     known = earlier.files if earlier else {}
     sources = {path: known[path] for path in code if path in known and known[path].blob == entries[path].blob}

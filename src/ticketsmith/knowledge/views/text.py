@@ -4,7 +4,7 @@ from ticketsmith.knowledge.views.records import SUBJECTS, Fact, View
 from ticketsmith.knowledge.words import words
 
 FACTS_A_VIEW = 60
-_LEAST_FACTS_A_SECTION = 15
+_LEAST_FACTS_A_SECTION = 20
 
 
 def view_text(view: View, about: str = "", most: int = FACTS_A_VIEW) -> str:
