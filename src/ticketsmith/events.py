@@ -12,7 +12,7 @@ from ticketsmith.records.changes import Change
 from ticketsmith.records.charges import Budget, Charge
 from ticketsmith.records.evidence import TestEvidence
 from ticketsmith.records.messages import Message, ToolSpec
-from ticketsmith.records.plans import Plan, Review
+from ticketsmith.records.plans import Opinion, Plan, Review
 from ticketsmith.records.runs import RunRequest, Status, WaitingFor
 from ticketsmith.records.scopes import Draft, Scope
 from ticketsmith.records.tickets import Ticket
@@ -39,6 +39,13 @@ class MessageAdded(Event):
     message: Message
     headline: str = ""
     """For a tool's result, the call in a few words."""
+
+
+class CliActed(Event):
+    """A coding CLI used one of its own tools."""
+
+    role: str
+    headline: str
 
 
 class Charged(Event):
@@ -150,6 +157,24 @@ class Located(Event):
 
 class PlanProposed(Event):
     plan: Plan
+
+
+class PanelChosen(Event):
+    names: tuple[str, ...]
+    """The specialists who discuss the plan."""
+
+
+class Opined(Event):
+    role: str
+    round: int
+    opinion: Opinion
+
+
+class Discussed(Event):
+    """A round is over."""
+
+    plan: Plan
+    """With the opinions of it."""
 
 
 class FeedbackGiven(Event):

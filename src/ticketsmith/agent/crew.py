@@ -6,6 +6,7 @@ from typing import Protocol
 
 from ticketsmith.agent.compaction import Compactor
 from ticketsmith.agent.loop import Loop
+from ticketsmith.agent.outside.agent import OutsideAgent
 from ticketsmith.agent.persona import Persona
 from ticketsmith.agent.protocols import Agent, Journal
 from ticketsmith.agent.tools.base import Call
@@ -13,6 +14,7 @@ from ticketsmith.agent.tools.registry import Toolbox
 from ticketsmith.agent.tools.workbench import Workbench
 from ticketsmith.config.agent import CompactionSettings, Slot
 from ticketsmith.masking import Masker
+from ticketsmith.models.coding_cli import CliModel
 from ticketsmith.models.model import Model
 
 
@@ -50,14 +52,14 @@ class Crew:
 
     def agent(self, role: Role, keep: Callable[[], str] = str) -> Agent:
         """`keep` gives the words that must survive compaction."""
-        compactor = Compactor(
-            self.compaction, lambda: self.models.model("summarization"), self.journal, self.mask, keep
-        )
-        return Loop(
+        model = self.models.model(role.slot)
+        compactor = Compactor(self.compaction, lambda: self._summarizer(model), self.journal, self.mask, keep)
+        kind: type[Loop] = OutsideAgent if isinstance(model, CliModel) else Loop
+        return kind(
             role=role.name,
             system=f"{role.persona.prompt}\n\n{role.rules}".strip(),
             tools=role.tools or role.persona.toolbox(),
-            model=self.models.model(role.slot),
+            model=model,
             bench=replace(self.bench, writable=role.writable),
             journal=self.journal,
             mask=self.mask,
@@ -69,3 +71,8 @@ class Crew:
         """Put one request to a role. If a crash came between, its conversation goes on where it stopped."""
         has_begun = role.name in self.journal.conversations
         return await self.agent(role, keep=lambda: request).work(None if has_begun else request)
+
+    def _summarizer(self, own: Model) -> Model:
+        """A summary is one plain call, which a coding CLI cannot be asked for."""
+        model = self.models.model("summarization")
+        return own if isinstance(model, CliModel) else model

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ticketsmith.agent.conversation import Conversations
+from ticketsmith.agent.ledger import Ledger
 from ticketsmith.agent.tools.base import Call
 from ticketsmith.errors import SmithError
 from ticketsmith.events import Event
+from ticketsmith.records.charges import Budget
 
 
 class Stuck(SmithError):
@@ -28,6 +30,12 @@ class Journal(Protocol):
 
     @property
     def conversations(self) -> Conversations: ...
+
+    @property
+    def budget(self) -> Budget: ...
+
+    @property
+    def ledger(self) -> Ledger: ...
 
     def record(self, *events: Event) -> None:
         """Store the events, all or none, and apply them to `conversations`."""

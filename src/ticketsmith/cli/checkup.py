@@ -9,6 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+from ticketsmith.agent.outside.catalog import check_clis
 from ticketsmith.config.agent import SLOTS, AgentSettings, Slot
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.hosting import SourceSettings, TrackerSettings
@@ -126,15 +127,17 @@ async def _check_models(project: str, agent: AgentSettings, settings: Settings) 
     for slot in sorted(SLOTS, key=lambda slot: slot != "primary"):
         slots.setdefault(roster.model(slot), []).append(slot)
     async with aclosing(roster):
-        checks = await asyncio.gather(*(_attempt(name, _model(roster, filled)) for filled in slots.values()))
+        attempts = (_attempt(name, _model(roster, filled, settings.environment)) for filled in slots.values())
+        checks = await asyncio.gather(*attempts)
     return list(dict.fromkeys(checks))  # A wrong key fails each of its models with the same words.
 
 
-async def _model(roster: Roster, slots: list[Slot]) -> str:
+async def _model(roster: Roster, slots: list[Slot], environment: Environment) -> str:
     await roster.check(slots)
     model = roster.model(slots[0])
     roles = "every role" if len(slots) == len(SLOTS) else ", ".join(slots)
-    return f"{model.name} ({model.provider}) for {roles}"
+    how = next(iter(check_clis([model], environment)), model.provider)
+    return f"{model.name} ({how}) for {roles}"
 
 
 async def _check_project(name: str, project: ProjectSettings, settings: Settings) -> list[Check]:

@@ -51,6 +51,11 @@ def plan_panel(plan: Plan) -> Panel:
         body.append(f"\n\n{heading}" if items else "", style="bold")
         for number, item in enumerate(items, 1):
             body.append(f"\n{number}. {harmless(item)}")
+    if plan.opinions:
+        verdict = "The specialists did not all agree" if plan.dissent else "The specialists agreed"
+        body.append(f"\n\n{verdict}", style="bold")
+    for line in [*plan.dissent, *plan.advice]:
+        body.append(f"\n- {harmless(line)}", style="yellow" if line in plan.dissent else "")
     return Panel(body, title="Plan", title_align="left", border_style="cyan", padding=(0, 1))
 
 

@@ -40,6 +40,8 @@ class Progress:
                 self._finished(event, state)
             case events.MessageAdded():
                 self._message(event)
+            case events.CliActed():
+                self._line(Text(f"{INDENT}{one_line(event.headline)}", style="dim"))
             case events.Charged(charge=charge) if charge.error:
                 self._line(Text(f"{INDENT}{charge.model} failed: {one_line(charge.error)}", style="yellow"))
             case events.ConversationStarted(compacted=True):

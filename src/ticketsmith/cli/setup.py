@@ -106,12 +106,15 @@ def _add_model(draft: Draft, provider: Text, model: Text, base_url: Text, key_st
     if provider == "compatible":
         base_url = base_url or _ask("The server's address", current.base_url, option="--base-url")
         model = model or _ask("The model's name", current.model, option="--model")
+    is_cli = PROVIDERS[provider].protocol == "cli"
+    if is_cli and not PROVIDERS[provider].family:
+        model = model or _ask("The model's name", current.model, option="--model")
     if not _choose(draft, _agent(provider, model, base_url)):
         advice = f"{draft.path} or a SMITH_ variable already chooses a model. To switch, edit or remove that."
         if base_url:  # This server's key would be sent to the other one.
             raise UsageError(advice)
         draft.notes.append(advice)
-    if provider != "ollama":
+    if provider != "ollama" and (key_stdin or not is_cli):
         _add_secret(draft, PROVIDERS[provider].key_variable or SHARED_KEY, key_stdin)
 
 

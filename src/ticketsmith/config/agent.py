@@ -93,7 +93,9 @@ class AgentSettings(Section):
     """Fills every slot that `models` leaves out."""
     base_url: BaseUrl | None = None
     timeout_seconds: float = Field(default=600, gt=0)
-    """The deadline for one attempt at a model call."""
+    """The deadline for one attempt at a model call, and the longest that a coding CLI may be silent."""
+    cli_seconds: float = Field(default=3600, gt=0)
+    """The deadline for one start of a coding CLI."""
     retry: RetrySettings = Field(default_factory=RetrySettings)
     cache: CacheSettings = Field(default_factory=CacheSettings)
     compaction: CompactionSettings = Field(default_factory=CompactionSettings)

@@ -49,6 +49,8 @@ class ProjectSettings(Section):
     """Runs the repository's tests. Detected when left out."""
     coding_principles_path: str = DEFAULT_PRINCIPLES_PATH
     """A file in the repository that every role which writes or judges code is given."""
+    discussion: Literal["auto", "always", "never"] = "auto"
+    """When specialists discuss the plan. `auto` means when the developer calls it risky."""
     qa: Literal["auto", "always", "never"] = "auto"
     """When a QA persona tries the change. `auto` means when it is unproven or large."""
     close_ticket: Literal["on_merge", "on_open"] = "on_merge"

@@ -8,7 +8,8 @@ WireProtocol = Literal["messages", "responses", "gemini", "chat"]
 
 
 class Provider(NamedTuple):
-    protocol: WireProtocol
+    protocol: WireProtocol | Literal["cli"]
+    """A `cli` is a coding CLI, described by the file of its name in agent/outside."""
     base_url: str | None = None
     key_variable: str | None = None
     model: str | None = None
@@ -17,6 +18,8 @@ class Provider(NamedTuple):
     """The default for the scout and for summaries."""
     prefixes: tuple[str, ...] = ()
     """How the ids of this vendor's own models begin."""
+    family: str | None = None
+    """For a coding CLI that runs the models of one family, and so needs none named."""
 
 
 # When several keys are set and nothing else decides, the first provider here is the primary one.
@@ -32,6 +35,11 @@ PROVIDERS = {
     "groq": Provider("chat", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b", "openai/gpt-oss-20b"),
     "ollama": Provider("chat"),
     "compatible": Provider("chat"),
+    "claude-code": Provider("cli", family="claude"),
+    "codex": Provider("cli", family="gpt"),
+    "gemini-cli": Provider("cli", family="gemini"),
+    "aider": Provider("cli"),
+    "cursor": Provider("cli"),
 }
 # fmt: on
 

@@ -164,11 +164,12 @@ def _endpoint(provider: str, base_url: str | None, environment: Environment, *va
 
 def _require_complete(choice: Choice, slot: Slot) -> None:
     endpoint = choice.endpoint
-    if not endpoint.base_url:
+    row = PROVIDERS[endpoint.provider]
+    if not endpoint.base_url and row.protocol != "cli":
         raise UsageError(
             f"The {slot} slot's provider has no address. Set SMITH_BASE_URL, or base_url in smith.yml."
         )
-    if not choice.model and endpoint.provider != "ollama":
+    if not (choice.model or row.family) and endpoint.provider != "ollama":
         raise UsageError(
             f"{endpoint.label} needs a model for the {slot} slot. Set SMITH_MODEL, or model in smith.yml."
         )

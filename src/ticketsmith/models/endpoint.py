@@ -29,7 +29,13 @@ class Endpoint:
 
     @property
     def protocol(self) -> WireProtocol:
-        return PROVIDERS[self.provider].protocol
+        protocol = PROVIDERS[self.provider].protocol
+        assert protocol != "cli", "a coding CLI makes its own requests"
+        return protocol
+
+    @property
+    def is_cli(self) -> bool:
+        return PROVIDERS[self.provider].protocol == "cli"
 
     @property
     def is_vendors_own(self) -> bool:

@@ -13,6 +13,7 @@ from ticketsmith.config.agent import AgentSettings, Slot
 from ticketsmith.config.environment import Environment
 from ticketsmith.errors import UsageError
 from ticketsmith.models.choices import Choice, choose_models
+from ticketsmith.models.coding_cli import CliModel
 from ticketsmith.models.endpoint import Endpoint
 from ticketsmith.models.model import Model
 from ticketsmith.models.ollama import Installed, NotRunning, Ollama
@@ -35,8 +36,11 @@ class Roster:
     ) -> None:
         self._choices = choices
         self._clients = clients
-        self._models = {
-            choice: ServedModel(choice, clients[choice.endpoint], agent) for choice in set(choices.values())
+        self._models: dict[Choice, Model] = {
+            choice: CliModel(choice, agent)
+            if choice.endpoint.is_cli
+            else ServedModel(choice, clients[choice.endpoint], agent)
+            for choice in set(choices.values())
         }
 
     def model(self, slot: Slot) -> Model:
@@ -44,18 +48,23 @@ class Roster:
 
     def warm_up(self) -> None:
         """Import the primary model's SDK, which takes a second or two, while other work goes on."""
-        protocol = self._choices["primary"].endpoint.protocol
+        if (endpoint := self._choices["primary"].endpoint).is_cli:
+            return
 
         def load() -> None:
             with suppress(Exception):  # The first call imports it again, and has someone to tell.
-                load_wire(protocol)
+                load_wire(endpoint.protocol)
 
         threading.Thread(target=load, name="model-import", daemon=True).start()
 
     async def check(self, slots: Iterable[Slot]) -> None:
-        """Prove these slots' keys and model names, for free. Ollama's were proved on opening."""
+        """Prove these slots' keys and model names, for free. Ollama's were proved on opening.
+
+        Coding CLIs are left to `agent.outside.catalog.check_clis`.
+        """
         wanted = dict.fromkeys((self._choices[slot].endpoint, self._choices[slot].model) for slot in slots)
-        probes = [probe(self._clients[at], at, model) for at, model in wanted if at.provider != "ollama"]
+        served = [(at, model) for at, model in wanted if at.provider != "ollama" and not at.is_cli]
+        probes = [probe(self._clients[at], at, model) for at, model in served]
         for outcome in await asyncio.gather(*probes, return_exceptions=True):
             if outcome:
                 raise outcome
@@ -69,7 +78,7 @@ async def open_roster(agent: AgentSettings, environment: Environment) -> Roster:
     choices = choose_models(agent, environment)
     for choice in choices.values():
         refuse_retired(choice.endpoint.provider, choice.model, datetime.now(UTC).date())
-    endpoints = {choice.endpoint for choice in choices.values()}
+    endpoints = {choice.endpoint for choice in choices.values() if not choice.endpoint.is_cli}
     clients = {endpoint: endpoint.connect(environment, agent.timeout_seconds) for endpoint in endpoints}
     try:
         return Roster(await _with_installed_models(choices, clients), clients, agent)

@@ -8,6 +8,7 @@ from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.outcomes import Outcome
 from ticketsmith.pipeline.steps.bootstrapping import bootstrap
 from ticketsmith.pipeline.steps.checking import lint, verify
+from ticketsmith.pipeline.steps.discussion import discussion
 from ticketsmith.pipeline.steps.implementing import implement, write_docs, write_tests
 from ticketsmith.pipeline.steps.locating import locate, scout
 from ticketsmith.pipeline.steps.planning import approval, plan
@@ -35,6 +36,7 @@ STEPS: dict[str, Step] = {
     **LISTABLE,
     "bootstrap": bootstrap,
     "scout": scout,
+    "discussion": discussion,
     "approval": approval,
     # A round of feedback is `implement` again, under a name that tells the trail why.
     **dict.fromkeys(("repair", "prove", "document", "revise"), implement),

@@ -28,6 +28,10 @@ def scouting_request(state: RunState, window: int | None) -> str:
     return render("scouting.md", state=state, ticket=_ticket(state, window))
 
 
+def opinion_request(state: RunState, window: int | None) -> str:
+    return render("opinion.md", state=state, ticket=_ticket(state, window))
+
+
 def review_request(state: RunState, diff: str, window: int | None) -> tuple[str, bool]:
     """The request, and whether it holds the whole diff."""
     shown = _excerpt(diff, _share(window, DIFF_TOKENS, 3), "Read the changed files for the rest.")

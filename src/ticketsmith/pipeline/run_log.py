@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from ticketsmith.agent.conversation import Conversations
+from ticketsmith.agent.ledger import Ledger
 from ticketsmith.events import Event, MessageAdded
 from ticketsmith.masking import Masker
 from ticketsmith.pipeline.outcomes import Pause
 from ticketsmith.pipeline.state import RunState, load_state
+from ticketsmith.records.charges import Budget
 from ticketsmith.store.runs import Claim, RunStore
 
 Listener = Callable[[Event, RunState], None]
@@ -30,6 +32,14 @@ class RunLog:
     @property
     def conversations(self) -> Conversations:
         return self.state.conversations
+
+    @property
+    def budget(self) -> Budget:
+        return self.state.budget
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.state.ledger
 
     @property
     def tree(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import UTC, datetime
 
+from ticketsmith.agent.outside.catalog import check_clis
 from ticketsmith.config.agent import Slot
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
@@ -74,6 +75,7 @@ async def check_machine(settings: Settings, project: ProjectSettings, steps: Seq
     async with aclosing(await open_roster(project.agent, settings.environment)) as roster:
         roster.warm_up()
         await roster.check(slots)
+        check_clis(map(roster.model, slots), settings.environment)
         for model in map(roster.model, slots):
             if model.context_window and model.context_window < LEAST_WINDOW:
                 raise UsageError(

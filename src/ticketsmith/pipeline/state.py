@@ -8,7 +8,7 @@ from ticketsmith import events
 from ticketsmith.agent.conversation import Conversations
 from ticketsmith.agent.ledger import Ledger
 from ticketsmith.records.charges import Budget
-from ticketsmith.records.plans import Plan
+from ticketsmith.records.plans import Opinion, Plan
 from ticketsmith.records.runs import RunRequest, RunSummary, Status
 from ticketsmith.records.tickets import Ticket
 from ticketsmith.store.database import Database
@@ -49,6 +49,10 @@ class RunState:
     commands: events.CommandsFixed | None = None
     located: events.Located | None = None
     plan: Plan | None = None
+    panel: events.PanelChosen | None = None
+    opinions: dict[tuple[int, str], Opinion] = field(default_factory=dict)
+    """By round and role."""
+    discussed: events.Discussed | None = None
     work: events.WorkFinished | None = None
     tested: events.Tested | None = None
     linted: events.Linted | None = None
@@ -108,7 +112,7 @@ class RunState:
         match event:
             case events.TicketFetched():
                 self.ticket = event.ticket
-            case events.PlanProposed():
+            case events.PlanProposed() | events.Discussed():
                 self.plan = event.plan
             case events.Approved():
                 self.approved.add(event.subject)
@@ -118,6 +122,9 @@ class RunState:
                 self.feedback = "\n\n".join(filter(None, (self.feedback, event.text)))
             case events.MessageAdded() if event.role in DEVELOPER_ROLES:
                 self.feedback = None
+            case events.Opined():
+                self.opinions[event.round, event.role] = event.opinion
+                self.conversations.pop(event.role, None)
             case events.Reviewed():
                 self.reviews[event.role] = event
                 # So that the next round starts with fresh eyes.
@@ -147,6 +154,8 @@ _LATEST: dict[type[events.Event], str] = {
     events.BaseChosen: "base",
     events.CommandsFixed: "commands",
     events.Located: "located",
+    events.PanelChosen: "panel",
+    events.Discussed: "discussed",
     events.WorkFinished: "work",
     events.Tested: "tested",
     events.Linted: "linted",

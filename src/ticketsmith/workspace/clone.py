@@ -189,6 +189,11 @@ class Workspace:
         except GitError:
             return None
 
+    async def list_base(self, *places: str) -> list[str]:
+        """The base commit's files at or under these paths."""
+        listing = ("ls-tree", "-r", "-z", "--name-only", self.base.commit, "--", *places)
+        return split_paths(await self._repository.git(*listing))
+
     async def list_files(self) -> list[str]:
         """The files of the base and of the run, without ignored ones."""
         rows = split_paths(await self._repository.git("ls-tree", "-r", "-z", await self._tree.snapshot()))

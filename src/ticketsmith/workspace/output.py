@@ -1,6 +1,7 @@
 """Collects a command's output, however much there is, in bounded memory and disk."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +11,8 @@ ALL_LOGS_BYTES = 200_000_000
 
 
 class Output(asyncio.Protocol):
-    def __init__(self, log: BinaryIO) -> None:
+    def __init__(self, log: BinaryIO, divert: Callable[[bytes], None] | None = None) -> None:
+        self._divert = divert
         self.ended = asyncio.Event()
         self._log = log
         self._head = bytearray()
@@ -18,6 +20,9 @@ class Output(asyncio.Protocol):
         self._size = 0
 
     def data_received(self, data: bytes) -> None:
+        if self._divert:
+            self._divert(data)
+            return
         self._log.write(data[: max(LOG_BYTES - self._size, 0)])
         self._size += len(data)
         room = END_BYTES - len(self._head)

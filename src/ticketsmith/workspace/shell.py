@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -88,18 +88,26 @@ class Shell:
         timeout: float,
         access: Access = Access.WRITE,
         variables: Mapping[str, str] = {},
+        online_home: Path | None = None,
+        on_output: Callable[[bytes], None] | None = None,
     ) -> Completed:
+        """For a coding CLI: `online_home` grants the network and that folder, and `on_output` takes the
+        output as it comes, in place of the log that other commands can read.
+        """
+        policy = self._policy(access)
+        if online_home:
+            policy = Policy({**policy.paths, **self._cli_paths(online_home)}, network=True, tmp=policy.tmp)
         started, log = time.monotonic(), next_log(self.logs)
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         # The variables arrive on stdin, so they show in no process list and sway nothing outside the sandbox.
-        confined = self.sandbox.confine([shell, "-c", 'eval "$(command -p cat)"'], self._policy(access))
+        confined = self.sandbox.confine([shell, "-c", 'eval "$(command -p cat)"'], policy)
         pairs = (self._variables(access) | dict(variables)).items()
         exports = " ".join(shlex.quote(f"{name}={value}") for name, value in pairs)
         program = f"export {exports}; exec </dev/null; eval {shlex.quote(command)}"
         with TemporaryFile(dir=self.logs) as stdin, log.open("xb") as file, self._index_files(access):
             stdin.write(program.replace("\0", "").encode(errors="replace"))
             stdin.seek(0)
-            output = Output(file)
+            output = Output(file, on_output)
             code = await self._supervise(confined, stdin, output, timeout)
             return Completed(code, output.finish(), code is None, time.monotonic() - started, log)
 
@@ -145,6 +153,10 @@ class Shell:
         paths[self.root] = Right.READ if access is Access.READ_ONLY else Right.WRITE
         paths[self.scratch] = Right.WRITE
         return Policy(paths, network=access is Access.SETUP, tmp=self._tmp)
+
+    def _cli_paths(self, home: Path) -> dict[Path, Right]:
+        bundle = self.environment.ca_bundle
+        return {home: Right.WRITE} | ({Path(bundle): Right.READ} if bundle else {})
 
     def _variables(self, access: Access) -> dict[str, str]:
         home, tmp = self.scratch / "home", self.scratch / "tmp"

@@ -1,6 +1,6 @@
 """The built-in tools, and the set of them that one agent holds."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from ticketsmith.agent.tools.ask import Ask
 from ticketsmith.agent.tools.base import Call, Tool, ToolError
@@ -8,9 +8,11 @@ from ticketsmith.agent.tools.edit_file import EditFile
 from ticketsmith.agent.tools.findings import Answer, Interpret
 from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.agent.tools.grep import Grep
+from ticketsmith.agent.tools.invite import Invite
 from ticketsmith.agent.tools.list_files import ListFiles
 from ticketsmith.agent.tools.locate import Locate
 from ticketsmith.agent.tools.lock_scope import LockScope
+from ticketsmith.agent.tools.opinion import Opinion
 from ticketsmith.agent.tools.plan import Plan
 from ticketsmith.agent.tools.read_file import ReadFile
 from ticketsmith.agent.tools.review import Review
@@ -39,6 +41,8 @@ BUILT_IN: tuple[type[Call], ...] = (
     Answer,
     Interpret,
     LockScope,
+    Invite,
+    Opinion,
 )
 TOOLS = {tool.tool_name(): tool for tool in BUILT_IN}
 
@@ -50,6 +54,9 @@ class Toolbox:
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
         return tuple(tool.spec() for tool in self._tools.values())
+
+    def without(self, names: Container[str]) -> "Toolbox":
+        return Toolbox(tool for name, tool in self._tools.items() if name not in names)
 
     def hands_back(self, name: str) -> bool:
         return name in self._tools and not issubclass(self._tools[name], Tool)
