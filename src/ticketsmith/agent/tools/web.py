@@ -32,6 +32,14 @@ _HEADERS = {
 }
 
 
+class Answered(ToolError):
+    """The server was reached, and gave no page."""
+
+    def __init__(self, url: httpx2.URL, response: httpx2.Response) -> None:
+        super().__init__(f"{url} answered {response.status_code} {response.reason_phrase}.")
+        self.status = response.status_code
+
+
 def is_public(address: Address) -> bool:
     """An IPv6 address that wraps an IPv4 one is judged by what it wraps."""
     if isinstance(address, IPv6Address):
@@ -120,7 +128,7 @@ class Web:
             if response.has_redirect_location:
                 return web_address(response.headers["Location"], base=url)
             if not response.is_success:
-                raise ToolError(f"{url} answered {response.status_code} {response.reason_phrase}.")
+                raise Answered(url, response)
             body = await _body(response)
         media_type = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
         text = body[:MOST_BYTES].decode(response.encoding or "utf-8", errors="replace")
