@@ -35,7 +35,7 @@ async def test_the_likeliest_definition_comes_first(shop, index_of):
 async def test_past_commits_lead_to_code_that_lacks_the_tickets_words(shop, index_of):
     commit(shop, {"shop/shipping.py": "def postage(parcel):\n    return 3\n"}, "Charge more for overseas")
     (hit,) = (await (await index_of(shop)).locate("Overseas is too dear")).hits
-    assert (hit.path, hit.reason) == ("shop/shipping.py", "was changed by similar commits")
+    assert (hit.path, hit.reason) == ("shop/shipping.py", "was changed by a similar commit")
 
 
 async def test_a_ticket_of_a_megabyte_is_read_at_both_ends(shop, index_of):
@@ -62,7 +62,7 @@ def test_spellings_of_one_name_share_their_words():
 
 def test_line_ends_and_a_byte_order_mark_change_nothing():
     clean, saved = read_query("Cart fails\nx = 1\nwhy"), read_query("\ufeff\r\nCart fails\r\nx = 1\r\nwhy")
-    assert (saved.title, saved.code, saved.names) == (clean.title, clean.code, clean.names)
+    assert (saved.words, saved.names) == (clean.words, clean.names)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ from ticketsmith.knowledge.index import Index, Progress, open_index
 from ticketsmith.workspace.origin import Origin
 
 if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
     from ticketsmith.config.settings import Settings
 
 RepoOption = Annotated[str, typer.Option("--repo", metavar="PATH|URL", help="A folder, or any git URL.")]
@@ -90,13 +92,13 @@ async def _mirror(url: str, settings: "Settings") -> Path:
 def _progress_bar() -> Iterator[Progress]:
     """Appears only once there is real work, so that a warm search does not pay for drawing it."""
     with ExitStack() as stack:
-        bars = []
+        bars: list[Bar] = []
 
         def show(done: int, total: int) -> None:
             if not bars and total >= _FILES_WORTH_A_BAR:
-                from rich.progress import Progress as Bar
+                from rich import progress
 
-                bars.append(stack.enter_context(Bar(console=stderr, transient=True)))
+                bars.append(stack.enter_context(progress.Progress(console=stderr, transient=True)))
                 bars[0].add_task(f"Indexing {total:,} files", total=total)
             for bar in bars:
                 bar.update(bar.task_ids[0], completed=done)

@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 
 from ticketsmith.errors import UsageError
-
-LARGEST_TASK = 1_000_000
+from ticketsmith.records.tickets import MAX_TICKET_BYTES
 
 
 def read_task(words: list[str], file: Path | None, *, usage: str) -> str:
@@ -16,8 +15,8 @@ def read_task(words: list[str], file: Path | None, *, usage: str) -> str:
         return " ".join(words).encode(errors="replace").decode()
     try:
         with sys.stdin.buffer if str(file) == "-" else file.expanduser().open("rb") as opened:
-            content = opened.read(LARGEST_TASK + 1)
-        if len(content) > LARGEST_TASK:
+            content = opened.read(MAX_TICKET_BYTES + 1)
+        if len(content) > MAX_TICKET_BYTES:
             raise UsageError(f"{file} is over the limit of 1 MB for a task. Shorten it.")
         return content.decode("utf-8-sig")
     except OSError as error:

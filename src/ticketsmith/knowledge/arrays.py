@@ -9,7 +9,9 @@ Floats = NDArray[np.float64]
 
 def spans(starts: Integers, lengths: Integers) -> Integers:
     """`range(start, start + length)` for each pair, end to end."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(int(lengths.sum()))
+    numbers: Integers = np.arange(lengths.sum())
+    numbers += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return numbers
 
 
 def run_starts(values: NDArray[np.integer]) -> Integers:
@@ -25,3 +27,10 @@ def totals(groups: Integers, values: Floats, size: int) -> Floats:
 def relative(values: Floats) -> Floats:
     """As shares of the largest."""
     return values / max(float(values.max(initial=0)), 1e-9)
+
+
+def largest(groups: Integers, values: Floats, size: int) -> Floats:
+    """The largest value in each of `size` groups, or 0."""
+    found = np.zeros(size)
+    np.maximum.at(found, groups, values)
+    return found

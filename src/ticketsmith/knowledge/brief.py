@@ -81,8 +81,8 @@ async def write_brief(
 
 class _Draft:
     def __init__(self, index: Index, search: Search, budget_tokens: int) -> None:
-        self.left = budget_tokens
-        self._weights = dict(zip(search.signals.words, search.signals.ticket.tolist(), strict=True))
+        self.left, found = budget_tokens, search.matches
+        self._weights = dict(zip(found.words, (found.ticket * found.rarity).tolist(), strict=True))
         self._whole_below = budget_tokens // 2 if _is_tiny(index) else _SMALL_FILE_TOKENS
 
     def offers(self, page: Page, chance: float, likely: list[tuple[float, Definition]]) -> Iterator[_Offer]:

@@ -50,6 +50,11 @@ class Corpus:
         segment, position = self._homes[document]
         return self._segments[segment].note(position)
 
+    def passages_of(self, document: int) -> slice:
+        """Those of its definitions, in their order."""
+        first = self.first_passages[document]
+        return slice(first + 1, first + self.passage_counts[document])
+
     def in_passages(self, terms: Terms) -> Postings:
         columns = [[np.zeros(0, np.int64)] * 4]
         for segment, numbering in zip(self._segments, self._numberings, strict=True):

@@ -2,57 +2,66 @@
 
 import numpy as np
 
-from ticketsmith.knowledge.arrays import Floats, relative, totals
+from ticketsmith.knowledge.arrays import Floats, largest, relative, totals
 from ticketsmith.knowledge.documents import Role, module_path
 from ticketsmith.knowledge.index import Index
-from ticketsmith.knowledge.matching import Match, rarity, saturated
+from ticketsmith.knowledge.matching import rarity, saturated, summed
 from ticketsmith.knowledge.search import Search
-from ticketsmith.knowledge.words import Field, terms, words
+from ticketsmith.knowledge.words import Field, terms, whole_words, words
 from ticketsmith.languages.syntax import CALLABLES, Definition
 
-_SHORTLIST = 12
+_WEIGHTS = {
+    "ticket": 2.0,
+    "title": 1.0,
+    "uses": 1.0,
+    "path": 1.5,
+    "same_name": 1.5,
+    "imports": 0.5,
+    "history": 1.5,
+}
+_SHORTLIST = 10
 _TEST_WORDS = frozenset({"test", "spec"})
 
 
 def covering_tests(index: Index, search: Search, path: str, names: list[str]) -> list[str]:
     """Test files for the definitions `names` of `path`, best first."""
-    corpus, file = index.corpus, index.numbers[path]
-    is_test = (corpus.roles == Role.TEST) & (corpus.passage_counts > 1)
-    own_name = _name_words(path)
-    in_path = corpus.in_documents(terms(Field.PATH, list(dict.fromkeys(words(module_path(path))))))
-    path_words = Match(in_path, np.ones(len(in_path.term)), corpus.size)
-    evidence = (
-        (2.0, search.values["ticket_in_body"] + search.values["best_passage"]),
-        (1.0, search.values["title_in_names"]),
-        (1.0, totals(corpus.owners, _uses(index, names), corpus.size) ** 0.5),
-        (1.0, path_words.score(rarity(in_path, int(in_path.term.max(initial=0)) + 1, corpus.size))),
-        (1.0, index.history.changed_with(file)),
-    )
-    scores = sum(weight * values / max(values[is_test].max(initial=0), 1e-9) for weight, values in evidence)
-    scores = np.where(is_test, scores, 0)
-    ranked = {}
-    for test in np.argsort(-scores, kind="stable")[:_SHORTLIST]:
-        name = index.paths[test]
-        if is_test[test] and _cases_in(name, index.definitions(name)):
-            ranked[name] = (
-                scores[test] + 2 * (_name_words(name) == own_name) + 1.5 * (path in index.imports(name))
-            )
     if _cases_in(path, index.definitions(path), inline=True):
-        ranked[path] = max(ranked.values(), default=0) + 1
-    best = max(ranked.values(), default=0)
-    return [name for name in sorted(ranked, key=lambda name: -ranked[name]) if ranked[name] >= 0.7 * best]
+        return [path]
+    is_test = (index.corpus.roles == Role.TEST) & (index.corpus.passage_counts > 1)
+    clues = _clues(index, search, path, names)
+    scores = np.sum([weight * relative(clues[name] * is_test) for name, weight in _WEIGHTS.items()], axis=0)
+    shortlist = [file for file in np.argsort(-scores, kind="stable")[:_SHORTLIST] if is_test[file]]
+    tests = [file for file in shortlist if _cases_in(index.paths[file], index.definitions(index.paths[file]))]
+    return [index.paths[file] for file in tests if scores[file] >= scores[tests[0]] / 2]
 
 
 def nearest_test(index: Index, search: Search, path: str, names: list[str]) -> Definition | None:
     """The test in `path` to imitate. With nothing to choose by, the last."""
-    definitions = index.definitions(path)
-    first = index.corpus.first_passages[index.numbers[path]] + 1
-    own = slice(first, first + len(definitions))
-    text, uses = search.signals.passage_scores[own], _uses(index, names)[own]
-    scores = relative(text) + 0.5 * relative(uses)
-    by_definition = dict(zip(definitions, scores, strict=True))
+    definitions, own = index.definitions(path), index.corpus.passages_of(index.numbers[path])
+    scores = relative(search.matches.ticket_in_passages[own]) + 0.5 * relative(_uses(index, names)[own])
+    by_definition = dict(zip(definitions, scores.tolist(), strict=True))
     tests = _cases_in(path, definitions, inline=index.files[path] != Role.TEST)
     return max(reversed(tests), key=by_definition.__getitem__, default=None)
+
+
+def _clues(index: Index, search: Search, path: str, names: list[str]) -> dict[str, Floats]:
+    corpus, module = index.corpus, module_path(path)
+    path_words, own_name = list(dict.fromkeys(words(module))), _name_words(path)
+    in_path = corpus.in_documents(terms(Field.PATH, path_words))
+    importers = corpus.in_documents(terms(Field.IMPORT, [module.rpartition("/")[2].lower()]))
+    namesakes = [
+        file for file in in_path.place[in_path.main > 0] if _name_words(index.paths[file]) == own_name
+    ]
+    ones = np.ones(len(in_path.term))
+    return {
+        "ticket": search.values["ticket_words"] + search.values["ticket_in_passage"],
+        "title": search.values["title_in_passage"],
+        "uses": totals(corpus.owners, _uses(index, names), corpus.size) ** 0.5,
+        "path": summed(in_path, ones, rarity(in_path, len(path_words), corpus.size), corpus.size),
+        "same_name": largest(np.array(namesakes, np.int64), np.ones(len(namesakes)), corpus.size),
+        "imports": largest(importers.place, np.ones(len(importers.place)), corpus.size),
+        "history": index.history.changed_with(index.numbers[path]) ** 0.5,
+    }
 
 
 def _cases_in(path: str, definitions: list[Definition], *, inline: bool = False) -> list[Definition]:
@@ -69,12 +78,10 @@ def _cases_in(path: str, definitions: list[Definition], *, inline: bool = False)
 
 def _uses(index: Index, names: list[str]) -> Floats:
     """For each passage, how much it mentions these names."""
-    whole_names = list(
-        dict.fromkeys(word for name in names for part in name.split(".") for word in words(part)[-1:])
-    )
-    found = index.corpus.in_passages(terms(Field.BODY, whole_names))
-    match = saturated(found, found.main, index.corpus.passage_lengths)
-    return match.score(rarity(found, len(whole_names), len(index.corpus.owners)) ** 2)
+    whole = whole_words(list(dict.fromkeys(part for name in names for part in name.split("."))))
+    found, count = index.corpus.in_passages(terms(Field.BODY, whole)), len(index.corpus.owners)
+    worth = saturated(found, found.main, index.corpus.passage_lengths)
+    return summed(found, worth, rarity(found, len(whole), count) ** 2, count)
 
 
 def _name_words(path: str) -> set[str]:

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ticketsmith.knowledge.arrays import Floats, relative, totals
+from ticketsmith.knowledge.arrays import Floats, largest, relative, totals
 from ticketsmith.knowledge.corpus import Corpus, Postings
 from ticketsmith.knowledge.documents import Document, commit_document
-from ticketsmith.knowledge.matching import rarity, saturated
+from ticketsmith.knowledge.matching import rarity, saturated, summed
 from ticketsmith.knowledge.shelf import key_of
 from ticketsmith.knowledge.tree import Tree
 from ticketsmith.knowledge.words import Field, terms
 from ticketsmith.workspace.git import GitError
 
 DEPTH = 3000
+_FEWEST_COMMITS = 30
+"""With fewer, the weights that were fitted without history are used."""
 _SWEEPING = 30
 """A commit that changes more files than this says nothing about any of them."""
 _LONGEST_MESSAGE = 600
@@ -46,21 +49,26 @@ async def read_commits(tree: Tree, commits: list[str]) -> Iterator[Document]:
 
 
 class History:
-    def __init__(self, commits: Corpus, paths: list[str]) -> None:
-        self._commits, self._paths = commits, paths
+    def __init__(self, commits: Corpus, paths: list[str], is_test: NDArray[np.bool]) -> None:
+        self._commits, self._paths, self._is_test = commits, paths, is_test
+
+    @property
+    def is_telling(self) -> bool:
+        return self._commits.size >= _FEWEST_COMMITS
 
     @cached_property
-    def activity(self) -> tuple[Floats, Floats]:
-        """For each file, how often it has changed, and how often lately."""
+    def changed_lately(self) -> Floats:
         ages = np.arange(self._commits.size)
-        return np.log1p(self._to_files(np.ones(len(ages)))), np.log1p(self._to_files(100 / (100 + ages)))
+        return self._to_files(self._substance * 50 / (50 + ages)) ** 0.5
 
-    def resembling(self, words: list[str], weights: Floats) -> Floats:
-        """For each file, how much the commits that changed it resemble these words."""
-        found = self._commits.in_documents(terms(Field.BODY, words))
-        match = saturated(found, found.main, self._commits.lengths)
-        scores = match.score(weights * rarity(found, len(words), self._commits.size))
-        return np.sqrt(self._to_files(relative(scores) ** 4))
+    def resembling(self, words: list[str], weights: Floats) -> tuple[Floats, Floats]:
+        """For each file, how much the commits that changed it resemble these words: the closest, and all."""
+        commits, changes = self._commits, self._changes
+        found = commits.in_documents(terms(Field.BODY, words))
+        weights = weights * rarity(found, len(words), commits.size) ** 0.5
+        scores = relative(summed(found, saturated(found, found.main, commits.lengths), weights, commits.size))
+        closest = largest(changes.term, scores[changes.place], len(self._paths))
+        return closest, self._to_files((scores * self._substance) ** 3) ** (1 / 3)
 
     def changed_with(self, file: int) -> Floats:
         """For each file, the share of this file's commits that changed it too."""
@@ -73,6 +81,14 @@ class History:
     def _changes(self) -> Postings:
         """Pairs of a file (the term) and a commit that changed it (the place)."""
         return self._commits.in_documents(terms(Field.FILE, self._paths if self._commits.size else []))
+
+    @cached_property
+    def _substance(self) -> Floats:
+        """A commit that came with a test changed behaviour, as a ticket will. Others may only have tidied."""
+        tests = totals(
+            self._changes.place, self._is_test[self._changes.term].astype(float), self._commits.size
+        )
+        return np.where(tests > 0, 1.0, 0.4)
 
     def _to_files(self, commit_values: Floats) -> Floats:
         commits = self._changes.place

@@ -2,17 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ticketsmith.config.environment import Environment
 from ticketsmith.knowledge.corpus import Corpus
 from ticketsmith.knowledge.documents import Document, Role, file_document, refusal
+from ticketsmith.knowledge.embeddings import Meanings, embed_files, is_enabled, summary
 from ticketsmith.knowledge.history import History, commit_key, list_commits, read_commits
 from ticketsmith.knowledge.imports import Modules
 from ticketsmith.knowledge.inversion import invert
+from ticketsmith.knowledge.layout import Layout
+from ticketsmith.knowledge.matching import Matches
 from ticketsmith.knowledge.query import read_query
 from ticketsmith.knowledge.ranking import Weights, fitted_weights
 from ticketsmith.knowledge.search import Hit, Located, Search, Symbol
@@ -37,8 +42,10 @@ class Index:
         self.paths = [entry.path for entry in entries]
         """Every file, indexed or not, in the order in which `corpus` numbers them."""
         self.corpus = files
-        self.history = History(commits, self.paths)
+        self.history = History(commits, self.paths, files.roles == Role.TEST)
+        self._layout = Layout(self.paths, files)
         self.weights: Weights = fitted_weights()
+        self.meanings: Meanings | None = None
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -70,7 +77,14 @@ class Index:
         return (await self._tree.current(self._entries[self.numbers[path]])).decode("utf-8-sig", "replace")
 
     def search(self, text: str) -> Search:
-        return Search(Signals(self.corpus, self.history, read_query(text)), self.weights)
+        nearness = self.meanings.nearness(text, self.corpus.size) if self.meanings else None
+        signals = Signals(Matches(self.corpus, read_query(text)), self._layout, self.history)
+        return Search(signals, self.weights, nearness)
+
+    def embed(self, shelf: Shelf) -> None:
+        sources = [path for path, role in self.files.items() if role == Role.SOURCE]
+        summaries = {self.numbers[path]: summary(path, self.definitions(path)) for path in sources}
+        self.meanings = embed_files(shelf, summaries)
 
     async def locate(self, text: str, top: int = 10) -> Located:
         """The files most likely to need changing, best first."""
@@ -88,7 +102,7 @@ class Index:
         score = float(f"{search.chances[file]:.3g}")
         return Hit(self.paths[file], score, symbols, search.reason(file, definitions))
 
-    def _note(self, path: str) -> list[list]:  # type: ignore[type-arg]
+    def _note(self, path: str) -> list[list[Any]]:
         return (self.corpus.note(self.numbers[path]) if path in self.numbers else None) or [[], []]
 
     @cached_property
@@ -110,7 +124,10 @@ async def open_index(
     entries, commits = await asyncio.gather(tree.entries(), list_commits(tree))
     shelf = Shelf(cache)
     files = await _index_files(shelf, tree, entries, on_progress)
-    return Index(tree, entries, files, await _index_commits(shelf, tree, commits))
+    index = Index(tree, entries, files, await _index_commits(shelf, tree, commits))
+    if is_enabled(environment):
+        await asyncio.to_thread(index.embed, shelf)
+    return index
 
 
 async def _index_files(shelf: Shelf, tree: Tree, entries: list[Entry], on_progress: Progress) -> Corpus:
@@ -123,7 +140,7 @@ async def _index_files(shelf: Shelf, tree: Tree, entries: list[Entry], on_progre
         refused = {entry: role for entry, size in batch if (role := refusal(entry.path, size))}
         contents = await tree.contents([entry for entry, _ in batch if entry not in refused])
         if refused or contents:
-            parts.append(await asyncio.to_thread(_add, shelf, wanted, "files", _documents(refused, contents)))
+            parts.append(await _add(shelf, wanted, "files", _documents(refused, contents)))
         done += len(batch)
     if missing:
         on_progress(done, len(missing))
@@ -135,9 +152,7 @@ async def _index_commits(shelf: Shelf, tree: Tree, commits: list[str]) -> Corpus
     wanted = Wanted(np.array([commit_key(tree, commit) for commit in commits], np.uint64))
     parts = await asyncio.to_thread(shelf.gather, wanted, "commits")
     if missing := [commits[number] for number in np.flatnonzero(wanted.missing)]:
-        parts.append(
-            await asyncio.to_thread(_add, shelf, wanted, "commits", await read_commits(tree, missing))
-        )
+        parts.append(await _add(shelf, wanted, "commits", await read_commits(tree, missing)))
     return Corpus(parts, len(commits))
 
 
@@ -165,7 +180,13 @@ def _documents(refused: dict[Entry, Role], contents: dict[Entry, bytes]) -> Iter
         yield file_document(_file_key(entry), entry.path, content)
 
 
-def _add(shelf: Shelf, wanted: Wanted, kind: str, documents: Iterable[Document]) -> Part:
-    segment = invert(documents)
-    shelf.put(segment, kind)
+async def _add(shelf: Shelf, wanted: Wanted, kind: str, documents: Iterable[Document]) -> Part:
+    segment = await asyncio.get_running_loop().run_in_executor(_indexing_thread(), invert, documents)
+    await asyncio.to_thread(shelf.put, segment, kind)
     return wanted.take(segment)
+
+
+@cache
+def _indexing_thread() -> ThreadPoolExecutor:
+    """Only one, since malloc keeps each thread's peak, and so that runs side by side take turns."""
+    return ThreadPoolExecutor(1, "index")

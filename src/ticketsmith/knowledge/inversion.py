@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,7 @@ def invert(documents: Iterable[Document]) -> Segment:
         note_ends=np.cumsum([len(note) for note in notes]).astype(np.uint32),
         notes=np.frombuffer(b"".join(notes), np.uint8),
         lengths=np.bincount(np.concatenate([s[1] for s in streams]) >> 1, minlength=first).astype(np.uint32),
-        **_postings(np.concatenate(occurrences)),
+        **_postings(occurrences),
     )
 
 
@@ -82,20 +83,26 @@ def _pack(terms: NDArray[np.unsignedinteger], places: NDArray[np.unsignedinteger
     return (terms.astype(np.uint64) << 32 | places).astype(np.uint64, copy=False)
 
 
-def _postings(occurrences: Occurrences) -> dict[str, NDArray]:  # type: ignore[type-arg]
+def _postings(pieces: list[Occurrences]) -> dict[str, NDArray[Any]]:
+    """Empties `pieces`, and lets go of each array early, because this is where memory peaks."""
+    occurrences = np.concatenate(pieces)
+    pieces.clear()
     occurrences.sort()
     is_aside = occurrences.astype(np.uint8) & 1
     occurrences >>= 1
     starts = run_starts(occurrences)
-    aside = np.add.reduceat(is_aside, starts, dtype=np.int32)
-    main = np.diff(starts, append=len(occurrences)) - aside
+    aside, main = (
+        np.add.reduceat(flags, starts, dtype=np.int32).clip(max=255).astype(np.uint8)
+        for flags in (is_aside, 1 - is_aside)
+    )
     postings = occurrences[starts]
+    del occurrences, starts
     terms = (postings >> 31).astype(np.uint32)
     term_starts = run_starts(terms)
     return {
         "terms": terms[term_starts],
         "term_starts": np.append(term_starts, len(terms)).astype(np.uint32),
         "passages": postings.astype(np.uint32) & 0x7FFFFFFF,
-        "main": main.clip(max=255).astype(np.uint8),
-        "aside": aside.clip(max=255).astype(np.uint8),
+        "main": main,
+        "aside": aside,
     }

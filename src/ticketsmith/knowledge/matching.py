@@ -1,13 +1,14 @@
-"""Match a query against the files. `signals.py` turns these matches into the ranker's inputs."""
+"""Find a query's words, names and paths in a corpus. `signals.py` turns the matches into numbers to rank by."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ticketsmith.knowledge.arrays import Floats, Integers, totals
 from ticketsmith.knowledge.corpus import Corpus, Postings
-from ticketsmith.knowledge.documents import endings
-from ticketsmith.knowledge.words import Field, terms
+from ticketsmith.knowledge.documents import Role, endings
+from ticketsmith.knowledge.query import Query
+from ticketsmith.knowledge.words import Field, phrases, terms, whole_words
 
 
 def rarity(postings: Postings, term_count: int, places: int) -> Floats:
@@ -17,32 +18,71 @@ def rarity(postings: Postings, term_count: int, places: int) -> Floats:
     return np.log1p(odds)
 
 
-@dataclass(frozen=True)
-class Match:
-    """What each occurrence of a query word is worth to its place, before the word's own weight."""
-
-    postings: Postings
-    worth: Floats
-    size: int
-
-    def score(self, weights: Floats) -> Floats:
-        return totals(self.postings.place, self.worth * weights[self.postings.term], self.size)
-
-
-def saturated(postings: Postings, counts: Floats, lengths: Floats, k: float = 1.2, b: float = 0.75) -> Match:
+def saturated(postings: Postings, counts: Floats, lengths: Floats, length_matters: float = 0.5) -> Floats:
     """BM25's term frequency: repeats count for less and less, and for less in a long text."""
-    length = lengths / max(lengths.sum() / max(np.count_nonzero(lengths), 1), 1)
-    return Match(postings, counts / (counts + k * (1 - b + b * length[postings.place])), len(lengths))
+    average = max(float(lengths.sum()) / max(int(np.count_nonzero(lengths)), 1), 1)
+    return counts / (counts + 1.2 * (1 - length_matters + length_matters * lengths[postings.place] / average))
 
 
-def files_named(corpus: Corpus, mentions: list[str]) -> list[Integers]:
-    """For each path or dotted module name, the files that share its longest ending."""
-    guesses = [(number, guess) for number, mention in enumerate(mentions) for guess in _readings(mention)]
-    found = corpus.in_documents(terms(Field.FILE, [guess for _, guess in guesses]))
-    named = [np.zeros(0, np.int64)] * len(mentions)
-    for guess in np.unique(found.term)[::-1]:
-        named[guesses[guess][0]] = found.place[found.term == guess]
-    return named
+def summed(postings: Postings, worth: Floats, weights: Floats, places: int) -> Floats:
+    """For each place, the worth of its postings, each times its term's weight."""
+    return totals(postings.place, worth * weights[postings.term], places)
+
+
+class Matches:
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        self.corpus, self.query = corpus, query
+        self.words = list(query.words)
+        self.body = corpus.in_passages(terms(Field.BODY, self.words))
+        self.body_by_file = corpus.by_document(self.body)
+        self.in_names = corpus.in_passages(terms(Field.NAME, self.words))
+        self.in_paths = corpus.in_documents(terms(Field.PATH, self.words))
+        self.rarity = rarity(self.body_by_file, len(self.words), int((corpus.roles < Role.COMMIT).sum()))
+        self.ticket = np.array(list(query.words.values()))
+        self.title = np.array([query.title_words.get(word, 0.0) for word in self.words])
+        self.frame_files = self.files_named([frame.path for frame in query.frames])
+
+    @cached_property
+    def ticket_in_passages(self) -> Floats:
+        return self._in_passages(self.ticket, names_matter=0.3)
+
+    @cached_property
+    def title_in_passages(self) -> Floats:
+        return self._in_passages(self.title, names_matter=1.0)
+
+    def quoted(self, length: int) -> Floats:
+        """For each passage, its share of the ticket's runs of `length` tokens."""
+        found = self.corpus.in_passages(np.unique(phrases(self.query.tokens, length)))
+        return totals(found.place, 1 / np.bincount(found.term)[found.term], len(self.corpus.owners))
+
+    def defined(self, names: dict[str, float]) -> Floats:
+        """For each file, how much of the weight of these names it defines. A rare name counts for more."""
+        found = self.corpus.in_documents(terms(Field.SYMBOL, list(names)))
+        found = found.where(self.corpus.roles[found.place] != Role.TEST)
+        rarities = dict(zip(self.words, self.rarity.tolist(), strict=True))
+        weights = np.array(list(names.values())) * [
+            rarities.get(word, 1.0) for word in whole_words(list(names))
+        ]
+        return summed(found, np.bincount(found.term)[found.term] ** -0.5, weights, self.corpus.size)
+
+    def files_named(self, mentions: list[str]) -> list[Integers]:
+        """For each path or dotted module name, the files that share its longest ending."""
+        guesses = [(number, guess) for number, mention in enumerate(mentions) for guess in _readings(mention)]
+        found = self.corpus.in_documents(terms(Field.FILE, [guess for _, guess in guesses]))
+        named = [np.zeros(0, np.int64)] * len(mentions)
+        for guess in np.unique(found.term)[::-1]:
+            named[guesses[guess][0]] = found.place[found.term == guess]
+        return named
+
+    def _in_passages(self, weights: Floats, names_matter: float) -> Floats:
+        weights, names, count = weights * self.rarity, self.in_names, len(self.corpus.owners)
+        name_worth = names.main.clip(max=1) + 0.6 * names.aside.clip(max=1)
+        in_body = summed(self.body, self._body_worth, weights, count)
+        return in_body + names_matter * summed(names, name_worth, weights, count)
+
+    @cached_property
+    def _body_worth(self) -> Floats:
+        return saturated(self.body, self.body.main + 0.3 * self.body.aside, self.corpus.passage_lengths, 0.3)
 
 
 def _readings(mention: str) -> list[str]:

@@ -6,16 +6,33 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ticketsmith.knowledge.words import Terms, token_hashes, tokens, words_of
+from ticketsmith.knowledge.words import Terms, token_hashes, tokens, whole_words, words_of
 
 LONGEST_QUERY = 24_000
 """Of a longer text, the start and the end are read: the middle is nearly always a log."""
 _LONGEST_TITLE = 300
+_EARLY_WORDS, _EARLY_CHARACTERS = 60, 300
+"""How far into a ticket a word or a name counts for half."""
+_PAIRED_TOKENS = 300
+_TICKET_TEXT = """
+    actual add behavior behaviour bug case code com correct current describ descript differ doesn don error
+    exampl expect featur fix follow get github happen https incorrect instead issu like look make need
+    one onli output pleas possibl problem python reproduc result run see seem step thank think tri use
+    version want way work wrong"""
+_TICKET_WORDS = frozenset(_TICKET_TEXT.split())
+"""Stems that tickets use whatever they are about."""
 
 _HIDDEN = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _FENCE = re.compile(r"\s*(```|~~~|\{\{\{|\}\}\}|\{code|\{noformat)")
 _CODE_LINE = re.compile(
     r"^(\t| {4}|\s*(>>>|\$ |In \[|File \"|at |import |from \S+ import|def |class ))|[;{}]$| = "
+)
+_NOISE_LINE = re.compile(
+    r'\s*(File "|\S+\.py\S* in |at [\w./$<]+[ (:]\S*\d|(-*> )?\d+ )|#+ |\*\*.*\*\*$|- \[.\]'
+    r"|\W{0,8}[\w .()/-]{1,30}: *v?(\d+\.\d|None)"
+)
+_LIKE_A_PATH = re.compile(
+    r"(?i)[/.]|^(readme|changelog|contributing|licen[cs]e|(docker|make|gem|jenkins)file)$"
 )
 _NAME = re.compile(r"[^\W\d]\w*(?:(?:\.|::|#|->)[^\W\d]\w*)*")
 _PATH = re.compile(r"[\w.@+-]+(?:[/\\][\w.@+-]+)*")
@@ -38,16 +55,15 @@ class Frame:
 
 @dataclass(frozen=True)
 class Query:
-    title: dict[str, float]
-    prose: dict[str, float]
-    code: dict[str, float]
-    """Each part's words, weighted by how often they occur."""
+    words: dict[str, float]
+    """Weighted: more when frequent, early, in the title or in prose, and less when any ticket might say it."""
+    title_words: dict[str, float]
     spellings: dict[str, str]
-    """For each word, a token of the ticket that has it."""
-    title_names: dict[str, float]
+    """For each word, how the ticket wrote it."""
     names: dict[str, float]
-    """What may be a definition's name, weighted by how much it looks like one."""
+    """What may be a definition's name, weighted by how much it looks like one and how early it comes."""
     paths: list[str]
+    title_paths: list[str]
     frames: list[Frame]
     """Innermost first."""
     tokens: Terms
@@ -56,48 +72,62 @@ class Query:
 def read_query(text: str) -> Query:
     if len(text) > LONGEST_QUERY:
         text = f"{text[: LONGEST_QUERY // 2]}\n{text[-LONGEST_QUERY // 2 :]}"
-    text = text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff").encode(errors="replace").decode()
     text = "\n".join((_HIDDEN.sub("", text).strip() or text).splitlines())
     title = text.partition("\n")[0][:_LONGEST_TITLE]
-    prose, code = _split(text)
+    prose, code, noise = _split(text)
     spellings: dict[str, str] = {}
+    parts = [_counted_words(part, spellings) for part in (title, prose, code, noise)]
+    weights: dict[str, float] = {}
+    for part, share in zip(parts, (1, 1, 0.5, 0.15), strict=True):
+        for word, weight in part.items():
+            weights[word] = weights.get(word, 0) + share * weight
     return Query(
-        title=_weighted_words(title, spellings),
-        prose=_weighted_words(prose, spellings),
-        code=_weighted_words(code, spellings),
+        words=weights,
+        title_words=parts[0],
         spellings=spellings,
-        title_names=_names(title),
         names=_names(text),
-        paths=_paths(text),
+        paths=_paths(prose),
+        title_paths=_paths(title),
         frames=_frames(text),
         tokens=token_hashes(tokens(text)),
     )
 
 
-def _split(text: str) -> tuple[str, str]:
-    """The prose and the code."""
-    prose: list[str] = []
-    code: list[str] = []
+def _split(text: str) -> tuple[str, str, str]:
+    """The prose, the code, and the noise: stack frames, lists of versions and a template's headings."""
+    title, *lines = text.split("\n")
+    prose, code, noise = [title], list[str](), list[str]()
     fenced = False
-    for line in text.split("\n"):
+    for before, line in pairwise([title, *lines]):
         if _FENCE.match(line):
             fenced ^= line.count("```") != 2
-        (code if fenced or _CODE_LINE.search(line) else prose).append(line)
-    return "\n".join(prose), "\n".join(code)
+        if _NOISE_LINE.match(line) or before.lstrip().startswith('File "'):
+            noise.append(line)
+        else:
+            (code if fenced or _CODE_LINE.search(line) else prose).append(line)
+    return "\n".join(prose), "\n".join(code), "\n".join(noise)
 
 
-def _weighted_words(text: str, spellings: dict[str, str]) -> dict[str, float]:
+def _counted_words(text: str, spellings: dict[str, str]) -> dict[str, float]:
     found = tokens(text)
     stems = {token: words_of(token) for token in dict.fromkeys(found)}
     counts = Counter(word for token in found for word in stems[token])
-    # People write "date format" for what code calls dateformat or DateFormat.
-    pairs = [(a, b) for a, b in pairwise(found) if (a + b).isalpha() and stems[a] and stems[b]]
-    joined = {a + b" " + b: words_of((a + b).lower()) for a, b in dict.fromkeys(pairs)}
-    for token, its_words in (stems | joined).items():
+    weights = {
+        word: (1 + math.log(count)) * (0.3 if word in _TICKET_WORDS else 1) / (1 + position / _EARLY_WORDS)
+        for position, (word, count) in enumerate(counts.items())
+    }
+    for token, its_words in stems.items():
         for word in its_words:
             spellings.setdefault(word, token.decode(errors="replace"))
-    weights = {word: 0.5 for its_words in joined.values() for word in its_words}
-    return weights | {word: 1 + math.log(count) for word, count in counts.items()}
+    # People write "date format" for what code calls dateformat or DateFormat.
+    pairs = [
+        f"{a.decode()} {b.decode()}" for a, b in pairwise(found[:_PAIRED_TOKENS]) if stems[a] and stems[b]
+    ]
+    for pair, word in zip(pairs, whole_words([pair.replace(" ", "") for pair in pairs]), strict=True):
+        weights.setdefault(word, 0.4)
+        spellings.setdefault(word, pair)
+    return weights
 
 
 def _names(text: str) -> dict[str, float]:
@@ -105,16 +135,19 @@ def _names(text: str) -> dict[str, float]:
     for found in _NAME.finditer(text):
         parts = re.split(r"\.|::|#|->", found[0])
         marked = len(parts) > 1 or text[found.end() : found.end() + 1] in ("(", "`")
+        earliness = 1 / (1 + found.start() / _EARLY_CHARACTERS)
         for name in [*parts, *map(".".join, pairwise(parts))]:
             like_code = marked or "_" in name or (name[1:] != name[1:].lower() and not name.isupper())
-            weight = 1.0 if like_code else 0.6 if name[0].isupper() else 0.2
-            names[name] = max(names.get(name, 0.0), weight)
+            likeness = 1.0 if like_code else 0.7 if name[0].isupper() else 0.45
+            names[name] = max(names.get(name, 0.0), likeness * earliness)
+            if name.istitle():  # It may only be starting a sentence.
+                names.setdefault(name.lower(), 0.45 * earliness)
     return names
 
 
 def _paths(text: str) -> list[str]:
-    found = (path.replace("\\", "/").rstrip(".") for path in _PATH.findall(text))
-    return list(dict.fromkeys(path[-300:] for path in found if "/" in path or "." in path or path.isupper()))
+    found = (path.replace("\\", "/").rstrip(".")[-300:] for path in _PATH.findall(text))
+    return list(dict.fromkeys(path for path in found if _LIKE_A_PATH.search(path)))
 
 
 def _frames(text: str) -> list[Frame]:

@@ -4,30 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ticketsmith.knowledge.arrays import Floats
 from ticketsmith.knowledge.documents import Role
 from ticketsmith.knowledge.ranking import Weights, probabilities, weighted_sum
 from ticketsmith.knowledge.signals import Signals
 from ticketsmith.languages.syntax import Definition
 
+MEANING_WEIGHT = 0.5
+"""For the optional embeddings; `benchmarks/locate/meanings.py` fits it."""
 _REASONS = {
     "named": "is named in the text",
     "in_trace": "is in the stack trace",
     "quoted": "holds quoted text",
-    "similar_commits": "was changed by similar commits",
+    "closest_commit": "was changed by a similar commit",
 }
 
 
 class Search:
-    def __init__(self, signals: Signals, weights: Weights) -> None:
-        self.signals, self._weights = signals, weights
+    def __init__(self, signals: Signals, weights: Weights, nearness: Floats | None = None) -> None:
+        self.signals, self.matches, self._weights = signals, signals.matches, weights
         self.values = signals.of_files()
-        scores = weighted_sum(self.values, weights["files"])
-        indexed = np.flatnonzero(signals.corpus.roles < Role.COMMIT)
+        scores = weighted_sum(
+            self.values, weights["files" if signals.history.is_telling else "files_without_history"]
+        )
+        if nearness is not None:
+            scores += MEANING_WEIGHT * nearness
+        indexed = np.flatnonzero(self.matches.corpus.roles < Role.COMMIT)
         self.chances = np.zeros(len(scores))
         self.chances[indexed] = probabilities(scores[indexed])
         self.order = indexed[np.argsort(-scores[indexed], kind="stable")]
         self.has_clue = np.any(
-            [self.values[name] for name in ("ticket_in_body", "ticket_in_path", *_REASONS)], 0
+            [self.values[name] for name in ("ticket_words", "file_name", "folder_names", *_REASONS)], 0
         )
         """Whether anything in the ticket points at each file, beyond the file's size and past."""
 
@@ -38,15 +45,15 @@ class Search:
         return sorted(zip(chances.tolist(), definitions, strict=True), key=lambda pair: -pair[0])
 
     def reason(self, file: int, definitions: list[Definition]) -> str:
-        signals = self.signals
-        reasons = [words for name, words in _REASONS.items() if self.values[name][file] >= 0.6]
-        named = {d.name: None for d in definitions if signals.query.names.get(d.name, 0) > 0.5}
-        if named:
-            reasons.insert(0, f"defines {', '.join(list(named)[:3])}")
-        shared = signals.body_by_file.term[signals.body_by_file.place == file]
-        rarest = shared[np.argsort(-signals.ticket[shared], kind="stable")[:4]]
-        if len(rarest):
-            reasons.append(f"mentions {', '.join(signals.query.spellings[signals.words[w]] for w in rarest)}")
+        found = self.matches
+        reasons = [words for name, words in _REASONS.items() if self.values[name][file] >= 0.5]
+        if named := list({d.name: None for d in definitions if found.query.names.get(d.name, 0) > 0.5}):
+            reasons.insert(0, f"defines {', '.join(named[:3])}")
+        shared = found.body_by_file.term[found.body_by_file.place == file]
+        rarest = shared[np.argsort(-(found.ticket * found.rarity)[shared], kind="stable")]
+        spellings = dict.fromkeys(found.query.spellings[found.words[word]] for word in rarest)
+        if others := [spelling for spelling in spellings if spelling not in named][:4]:
+            reasons.append(f"mentions {', '.join(others)}")
         return "; ".join(reasons) or "has a related path or history"
 
 

@@ -51,20 +51,30 @@ def tokens(text: str) -> list[bytes]:
     return spaced(text.encode(errors="replace")).split()
 
 
-def words_of(token: bytes) -> list[str]:
-    """`parseHTTPHeaders` gives the stems of `parse`, `http`, `headers` and of all three run together."""
+def pieces_of(token: bytes) -> list[str]:
+    """`parseHTTPHeaders` gives `parse`, `http` and `headers`."""
     if token.isalpha() and token.islower():
-        pieces = [token.decode()]
-    else:
-        pieces = [piece.lower() for piece in _PIECE.findall(token[:_LONGEST_TOKEN].decode(errors="replace"))]
-        if len(pieces) > 1:
-            pieces.append("".join(pieces))
+        return [token.decode()]
+    return list(map(str.lower, _PIECE.findall(token[:_LONGEST_TOKEN].decode(errors="replace"))))
+
+
+def words_of(token: bytes) -> list[str]:
+    """The stems of a token's pieces, and last, of all the pieces run together."""
+    pieces = pieces_of(token)
+    if len(pieces) > 1:
+        pieces.append("".join(pieces))
     kept = [piece for piece in pieces if piece not in _STOP_WORDS and (len(piece) > 1 or piece > "\x7f")]
     return _stemmer(get_ident()).stemWords(kept)  # type: ignore[no-any-return]
 
 
 def words(text: str) -> list[str]:
     return [word for token in tokens(text) for word in words_of(token)]
+
+
+def whole_words(names: list[str]) -> list[str]:
+    """The last of each name's words, which stands for all of it."""
+    joined = [name.rpartition(".")[2].replace("_", "").lower() for name in names]
+    return _stemmer(get_ident()).stemWords(joined)  # type: ignore[no-any-return]
 
 
 def term(field: Field, text: str) -> int:
