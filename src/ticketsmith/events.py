@@ -7,10 +7,13 @@ A `tree` field is the digest of the checkpoint that the event speaks about.
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from ticketsmith.records import Record
 from ticketsmith.records.changes import Change
 from ticketsmith.records.charges import Budget, Charge
 from ticketsmith.records.evidence import TestEvidence
+from ticketsmith.records.following import PullState
 from ticketsmith.records.messages import Message, ToolSpec
 from ticketsmith.records.plans import Opinion, Plan, Review
 from ticketsmith.records.runs import RunRequest, Status, WaitingFor
@@ -138,6 +141,8 @@ class BaseChosen(Event):
     """The head of the work branch, when the run adds to it."""
     conflicts: tuple[str, ...] = ()
     """Files in which that head and the base disagree."""
+    repository: str = ""
+    """Which of a project's several this is about; empty for the only one, or for all of them as one."""
 
 
 class CommandsFixed(Event):
@@ -146,6 +151,7 @@ class CommandsFixed(Event):
     setup: str | None
     test: str | None
     lint: str | None
+    repository: str = ""
 
 
 class Located(Event):
@@ -189,6 +195,8 @@ class WorkFinished(Event):
     tree: str
     stopped: str | None = None
     """Why the developer had to be stopped, if it did not call `finish`."""
+    replies: dict[int, str] = Field(default_factory=dict)
+    """In a follow-up, the answer to each point, by its number."""
 
 
 class Tested(Event):
@@ -209,6 +217,23 @@ class Reviewed(Event):
 
 class Pushed(Event):
     commit: str
+    repository: str = ""
+
+
+class PullOpened(Event):
+    """Or updated, by a later run on the same ticket."""
+
+    url: str
+    place: str
+    number: int
+    repository: str = ""
+
+
+class PullChanged(Event):
+    """It was merged, closed or reopened. This may come long after the run has ended."""
+
+    url: str
+    state: PullState
 
 
 class Published(Event):

@@ -26,6 +26,7 @@ COMMANDS = {
         "ticketsmith.cli.control:resume",
         "Continue a run that was interrupted, failed or ran out of budget.",
     ),
+    "revise": ("ticketsmith.cli.revise:revise", "Answer reviews and failing CI on one of our pull requests."),
     "cancel": ("ticketsmith.cli.control:cancel", "Stop a run for good."),
     "apply": ("ticketsmith.cli.apply:apply", "Bring a run's changes into your working tree."),
     "index": ("ticketsmith.cli.index:index", "Index a repository ahead of time."),

@@ -12,7 +12,7 @@ import platformdirs
 from ticketsmith.config.complaints import KeyPath, dotted
 from ticketsmith.config.documents import MAX_BYTES, Document, read_limited
 from ticketsmith.config.environment import Environment
-from ticketsmith.config.hosting import SERVICES
+from ticketsmith.config.hosting import SERVICES, SourceSettings
 from ticketsmith.config.inheritance import inherit
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.providers import PROVIDERS
@@ -123,7 +123,12 @@ def _check_secret_names(document: Document, file: SettingsFile) -> None:
 def _key_variables(file: SettingsFile) -> Iterator[str]:
     """The variables that the file itself names as holding a key."""
     for project in (file, *file.projects.values()):
-        named = [service.token_variable for service in (project.source, project.tickets) if service]
+        services = (
+            project.source,
+            project.tickets,
+            *(other.source for other in project.repositories.values()),
+        )
+        named = [service.token_variable for service in services if service]
         yield from filter(None, named + [slot.key_variable for slot in project.agent.models.values()])
 
 
@@ -160,9 +165,16 @@ def _settled(project: ProjectSettings, folder: Path, environment: Environment) -
     """The project under the environment's choice of model, with its paths made absolute."""
     overrides = map(environment.get, ("SMITH_PROVIDER", "SMITH_MODEL", "SMITH_BASE_URL"))
     changes: dict[str, Any] = {"agent": project.agent.overridden(*overrides)}
-    if project.source and project.source.path:
-        changes["source"] = project.source.model_copy(update={"path": _anchored(project.source.path, folder)})
+    changes["source"] = project.source and _placed(project.source, folder)
+    changes["repositories"] = {
+        name: other.model_copy(update={"source": _placed(other.source, folder)})
+        for name, other in project.repositories.items()
+    }
     return project.model_copy(update=changes)
+
+
+def _placed(source: SourceSettings, folder: Path) -> SourceSettings:
+    return source.model_copy(update={"path": _anchored(source.path, folder)}) if source.path else source
 
 
 def _anchored(path: str | Path, folder: Path) -> str:

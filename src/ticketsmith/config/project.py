@@ -1,5 +1,6 @@
 """One project: where its code and tickets live, and how runs on it behave."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -10,6 +11,7 @@ from ticketsmith.config.limits import Limits
 from ticketsmith.config.mcp import McpServerSettings, ServerName
 from ticketsmith.config.sandbox import GitSettings, SandboxSettings
 from ticketsmith.config.section import Section
+from ticketsmith.config.triggers import TriggerSettings
 
 DEFAULT_PRINCIPLES_PATH = ".smith/coding-principles.md"
 
@@ -34,9 +36,32 @@ class Naming(Section):
     """The pull request's title."""
 
 
+class RepositorySettings(Section):
+    source: SourceSettings
+    """Where this repository is."""
+    base: str | None = None
+    """Its branch to start from and merge into, if not its default."""
+    setup_command: str | None = None
+    """Installs its dependencies. Detected when left out."""
+    test_command: str | None = None
+    """Runs its tests. Detected when left out."""
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
+        raise ValueError(
+            "a repository's name is that of its folder: letters, digits, and _ . or - after the first"
+        )
+    return name
+
+
 class ProjectSettings(Section):
     source: SourceSettings | None = None
     """Where the code is."""
+    repositories: dict[Annotated[str, AfterValidator(_folder_name)], RepositorySettings] = Field(
+        default_factory=dict
+    )
+    """Further repositories that a ticket may change, by the name of their folder."""
     tickets: TrackerSettings | None = None
     """Where the tickets are, if not beside the code."""
     base: str | None = None
@@ -60,6 +85,7 @@ class ProjectSettings(Section):
     naming: Naming = Field(default_factory=Naming)
     agent: AgentSettings = Field(default_factory=AgentSettings)
     limits: Limits = Field(default_factory=Limits)
+    triggers: TriggerSettings = Field(default_factory=TriggerSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     git: GitSettings = Field(default_factory=GitSettings)
     mcp_servers: dict[ServerName, McpServerSettings] = Field(default_factory=dict)

@@ -6,10 +6,11 @@ import time
 from ticketsmith import events
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.pipeline.announcing import announce
 from ticketsmith.pipeline.background import leave_note
 from ticketsmith.pipeline.outcomes import Pause
 from ticketsmith.pipeline.presets import STEPS
-from ticketsmith.pipeline.reports import status_text, write_reports
+from ticketsmith.pipeline.reports import write_reports
 from ticketsmith.pipeline.run_log import RunLog, masked_event
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.supplies import Supplies
@@ -92,19 +93,20 @@ class Driver:
         return self.log.state.after(masked_event(event, self.settings.masker))
 
     async def _announce(self, event: events.Event) -> str | None:
-        """Bring the ticket's status comment up to this event. Gives the reason if that failed."""
+        """Bring the ticket and any followed pull request up to this event. Says why, if that failed."""
         foreseen = self._foresee(event)
-        if not (foreseen.ticket.key and foreseen.request.publish):
+        where = foreseen.request.follows.url if foreseen.request.follows else foreseen.ticket.key
+        if not (where and foreseen.request.publish):
             return None
         try:
             hosts = await self.supplies.hosts()
-            assert hosts.tracker
             self.log.confirm_ownership()
-            await hosts.tracker.set_status(foreseen.ticket.key, status_text(foreseen))
+            if warning := await announce(hosts, foreseen):
+                self.log.record(events.Warned(text=warning))
         except LostOwnership:
             raise
         except SmithError as error:
-            return f"The status could not be posted on {foreseen.ticket.key}: {error}"
+            return f"The status could not be posted on {where}: {error}"
         return None
 
 

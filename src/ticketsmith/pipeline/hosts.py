@@ -25,6 +25,11 @@ class Hosts:
     tracker: Tracker | None
     forge: Forge | None
     masker: Masker
+    members: dict[str, "Hosts"]
+    """Those of each repository, when the project has several."""
+
+    def of(self, repository: str) -> "Hosts":
+        return self.members.get(repository, self)
 
     async def origin(self) -> Origin:
         """Ask again before each use, since a token may have expired in between."""
@@ -36,7 +41,7 @@ class Hosts:
 
     async def read_ticket(self, request: RunRequest) -> Ticket:
         if self.tracker and self.target.key:
-            return await self.tracker.fetch(self.target.key, request.triggered_at)
+            return await self.tracker.fetch(self.target.key, request.triggered_at, request.wording)
         return ticket_from_words(request.task)
 
 
@@ -59,4 +64,8 @@ async def open_hosts(target: Target, settings: Settings) -> AsyncIterator[Hosts]
             stack.push_async_callback(tracker.aclose)
         if forge := open_forge(target.source, settings.environment):
             stack.push_async_callback(forge.aclose)
-        yield Hosts(target, tracker, forge, settings.masker)
+        members = {
+            name: await stack.enter_async_context(open_hosts(member, settings))
+            for name, member in target.members.items()
+        }
+        yield Hosts(target, tracker, forge, settings.masker, members)

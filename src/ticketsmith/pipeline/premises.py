@@ -74,11 +74,12 @@ class Premises:
 
 
 async def open_premises(
-    name: str, origin: Origin, base: Base, project: ProjectSettings, settings: Settings
+    name: str, origin: Origin, base: Base, project: ProjectSettings, settings: Settings, member: str = ""
 ) -> Premises:
-    workspace = await Workspace.open(
-        _folder(settings.home, name), origin, base, settings.environment, project.git
-    )
+    """`member` is the repository's name, if it is one of several that stand side by side."""
+    top = premises_folder(settings.home, name)
+    folder, root = (top / "members" / member, top / "tree" / member) if member else (top, None)
+    workspace = await Workspace.open(folder, origin, base, settings.environment, project.git, root)
     guidance = await read_guidance(workspace.read_base, project.coding_principles_path)
     repository = hashlib.sha256(origin.location.encode()).hexdigest()[:16]
     shell = workspace.shell(
@@ -94,8 +95,8 @@ async def open_premises(
 
 
 def discard_premises(home: Path, name: str) -> None:
-    shutil.rmtree(_folder(home, name), ignore_errors=True)
+    shutil.rmtree(premises_folder(home, name), ignore_errors=True)
 
 
-def _folder(home: Path, name: str) -> Path:
+def premises_folder(home: Path, name: str) -> Path:
     return home / "workspaces" / name

@@ -39,7 +39,7 @@ STEPS: dict[str, Step] = {
     "discussion": discussion,
     "approval": approval,
     # A round of feedback is `implement` again, under a name that tells the trail why.
-    **dict.fromkeys(("repair", "prove", "document", "revise"), implement),
+    **dict.fromkeys(("repair", "prove", "document", "revise", "resolve"), implement),
 }
 
 _REQUIRED = ("fetch_ticket", "prepare_workspace", "plan", "implement", "publish")

@@ -19,17 +19,15 @@ def briefing(state: RunState, window: int | None, *, with_brief: bool = True) ->
         state.located.tests[:1] if state.located else (),
     )
     example = command and how_to_run(command, nearest)
-    return render(
-        "briefing.md", state=state, ticket=_ticket(state, window), brief=brief, test_example=example
-    )
+    return render("briefing.md", state=state, **_task(state, window), brief=brief, test_example=example)
 
 
 def scouting_request(state: RunState, window: int | None) -> str:
-    return render("scouting.md", state=state, ticket=_ticket(state, window))
+    return render("scouting.md", state=state, **_task(state, window))
 
 
 def opinion_request(state: RunState, window: int | None) -> str:
-    return render("opinion.md", state=state, ticket=_ticket(state, window))
+    return render("opinion.md", state=state, **_task(state, window))
 
 
 def review_request(state: RunState, diff: str, window: int | None) -> tuple[str, bool]:
@@ -37,7 +35,7 @@ def review_request(state: RunState, diff: str, window: int | None) -> tuple[str,
     shown = _excerpt(diff, _share(window, DIFF_TOKENS, 3), "Read the changed files for the rest.")
     notes = flags(state.tested.evidence) if state.tested else []
     request = render(
-        "review.md", state=state, ticket=_ticket(state, window), diff=shown, notes=notes, cut=shown != diff
+        "review.md", state=state, **_task(state, window), diff=shown, notes=notes, cut=shown != diff
     )
     return request, shown == diff
 
@@ -46,9 +44,20 @@ def brief_tokens(window: int | None) -> int:
     return _share(window, DEFAULT_BUDGET, 6)
 
 
-def _ticket(state: RunState, window: int | None) -> str:
-    text = _excerpt(state.ticket.text, _share(window, TICKET_TOKENS, 6), "This is an excerpt of the ticket.")
-    return text.replace("</ticket>", "<\\/ticket>")
+def _task(state: RunState, window: int | None) -> dict[str, str]:
+    """What _ticket.md needs."""
+    room = _share(window, TICKET_TOKENS, 6)
+    ticket = _excerpt(state.ticket.text, room, "This is an excerpt of the ticket.")
+    asked = state.request.follows.points if state.request.follows else ()
+    each = max(room // (len(asked) or 1), 250)
+    points = "\n\n".join(
+        f"{number}. {point.heading}\n{_excerpt(point.text, each, 'It is too long.')}".strip()
+        for number, point in enumerate(asked, 1)
+    )
+    return {
+        "ticket": ticket.replace("</ticket>", "<\\/ticket>"),
+        "points": points.replace("</points>", "<\\/points>"),
+    }
 
 
 def _share(window: int | None, most: int, parts: int) -> int:

@@ -1,6 +1,7 @@
 """What people read about a run. Apart from the developer's summary, all of it comes from records."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
@@ -11,16 +12,21 @@ from ticketsmith.hosting.posting import fit
 from ticketsmith.pipeline.rendering import render
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.verdict import review_objections
-from ticketsmith.pipeline.wording import slug
+from ticketsmith.pipeline.wording import next_comment, next_move, slug
 from ticketsmith.records.charges import Charge, total_usd
 
 # The characters that one table cell may take, tried in turn until the whole fits the forge.
 ROOMS = (500, 200, 80, 30)
 
 
-def pull_request_text(state: RunState, objections: list[str], closing_words: str, limit: int) -> str:
+def pull_request_text(
+    state: RunState, objections: list[str], closing_words: str, limit: int, siblings: Sequence[str] = ()
+) -> str:
     ticket = state.ticket.url and f"Ticket: {state.ticket.url}"
-    footer = "\n\n".join(filter(None, ["", closing_words or ticket, f"Ticketsmith run `{state.id}`"]))
+    together = f"Merge together with: {' , '.join(siblings)}" if siblings else ""
+    footer = "\n\n".join(
+        filter(None, ["", together, closing_words or ticket, f"Ticketsmith run `{state.id}`"])
+    )
     space = limit - len(footer) - 100
     for room in ROOMS:
         text = render("pull_request.md", objections=objections, room=room, **_evidence(state))
@@ -30,7 +36,13 @@ def pull_request_text(state: RunState, objections: list[str], closing_words: str
 
 
 def status_text(state: RunState) -> str:
-    return render("status.md", state=state, summary=state.summary())
+    return render("status.md", state=state, summary=state.summary(), how=how_to_go_on(state))
+
+
+def how_to_go_on(state: RunState) -> str:
+    """Only a run that a trigger started can be sure that a server is reading the comments."""
+    summary = state.summary()
+    return next_comment(summary) if state.request.triggered_at else next_move(summary)
 
 
 def plan_text(state: RunState) -> str:

@@ -40,16 +40,19 @@ async def start_run(
     target, steps = examine(settings, request)
     async with open_hosts(target, settings) as hosts:
         ticket = await hosts.read_ticket(request)
-        if hosts.forge and request.publish:
-            await hosts.forge.check()
-        await find_base(await hosts.origin(), target.project.base, settings.environment)
+        for each in hosts.members.values() or [hosts]:
+            if each.forge and request.publish:
+                await each.forge.check()
+            await find_base(await each.origin(), each.target.project.base, settings.environment)
     if check_models and "bootstrap" not in steps:
         await check_machine(settings, target.project, steps)
     return create_run(settings, store, request, ticket)
 
 
-def create_run(settings: Settings, store: RunStore, request: RunRequest, ticket: Ticket | None = None) -> str:
-    """Add the run, queued, with no outside call."""
+def create_run(
+    settings: Settings, store: RunStore, request: RunRequest, ticket: Ticket | None = None, *known: Event
+) -> str:
+    """Add the run, queued, with no outside call. `known` is what it need not find out for itself."""
     target, steps = examine(settings, request)
     limits, run_id, now = target.project.limits, secrets.token_hex(4), datetime.now(UTC)
     requested = RunRequested(
@@ -64,7 +67,8 @@ def create_run(settings: Settings, store: RunStore, request: RunRequest, ticket:
     if ticket:
         first.append(masked_event(TicketFetched(ticket=ticket), settings.masker))
         state.apply(first[-1], now)
-    store.create(state.summary(), first, target.subject if request.publish else None)
+    subject = target.subject or (request.follows.url if request.follows else None)
+    store.create(state.summary(), [*first, *known], subject if request.publish else None)
     return run_id
 
 

@@ -1,13 +1,16 @@
 """A run's state, which is nothing but its events, folded."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, TypeVar
 
 from ticketsmith import events
 from ticketsmith.agent.conversation import Conversations
 from ticketsmith.agent.ledger import Ledger
 from ticketsmith.records.charges import Budget
+from ticketsmith.records.following import PullState
 from ticketsmith.records.plans import Opinion, Plan
 from ticketsmith.records.runs import RunRequest, RunSummary, Status
 from ticketsmith.records.tickets import Ticket
@@ -15,6 +18,8 @@ from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import read_events
 
 DEVELOPER_ROLES = ("planner", "developer")
+
+OfRepository = TypeVar("OfRepository", events.BaseChosen, events.CommandsFixed, events.Pushed)
 
 
 @dataclass
@@ -33,6 +38,8 @@ class RunState:
     status: Status = Status.QUEUED
     pause: events.RunPaused | None = None
     ending: events.RunEnded | None = None
+    turned: datetime | None = None
+    """When it last paused, was told to go on, or ended."""
     trail: list[events.StepFinished] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     ledger: Ledger = field(default_factory=Ledger)
@@ -59,10 +66,15 @@ class RunState:
     reviews: dict[str, events.Reviewed] = field(default_factory=dict)
     pushed: events.Pushed | None = None
     published: events.Published | None = None
+    pulls: dict[str, PullState] = field(default_factory=dict)
+    """Its pull requests, by address."""
+    _by_repository: dict[tuple[type[events.Event], str], Any] = field(default_factory=dict)
 
     @classmethod
     def begin(cls, run_id: str, first: events.RunRequested, at: datetime) -> "RunState":
-        return cls(run_id, at, at, **dict(first), agenda=list(first.steps))
+        follows = first.request.follows
+        pulls: dict[str, PullState] = {follows.url: "open"} if follows else {}
+        return cls(run_id, at, at, **dict(first), agenda=list(first.steps), pulls=pulls)
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -71,6 +83,23 @@ class RunState:
             return (self.pause.detail,)
         return self.ending.reasons if self.ending else ()
 
+    @property
+    def pr_state(self) -> PullState | None:
+        order: tuple[PullState, ...] = ("open", "closed", "merged")
+        return next((each for each in order if each in self.pulls.values()), None)
+
+    @property
+    def has_committed(self) -> bool:
+        return bool(self.pushed and self.base and self.pushed.commit != self.base.builds_on)
+
+    @property
+    def repositories(self) -> list[str]:
+        """Their names, if the run spans several."""
+        return [name for kind, name in self._by_repository if kind is events.BaseChosen and name]
+
+    def latest(self, kind: type[OfRepository], repository: str) -> OfRepository | None:
+        return self._by_repository.get((kind, repository))
+
     def rounds(self, step: str) -> int:
         return sum(finished.step == step for finished in self.trail)
 
@@ -78,6 +107,7 @@ class RunState:
         """How the run would stand once it had started, paused or ended so."""
         foreseen = copy(self)
         foreseen._follow_course(event)
+        foreseen._follow_pulls(event)
         return foreseen
 
     def apply(self, event: events.Event, at: datetime) -> None:
@@ -85,8 +115,13 @@ class RunState:
         self.conversations.apply(event)
         self._follow_course(event)
         self._follow_dialogue(event)
+        self._follow_pulls(event)
         if name := _LATEST.get(type(event)):
             setattr(self, name, event)
+        if isinstance(event, events.BaseChosen | events.CommandsFixed | events.Pushed):
+            self._by_repository[type(event), event.repository] = event
+        if isinstance(event, events.RunPaused | events.RunQueued | events.RunEnded):
+            self.turned = at
 
     def _follow_course(self, event: events.Event) -> None:
         match event:
@@ -107,6 +142,13 @@ class RunState:
                 self.ledger.add(event)
             case events.BudgetRaised():
                 self.budget = event.budget
+
+    def _follow_pulls(self, event: events.Event) -> None:
+        if isinstance(event, events.PullOpened | events.PullChanged):
+            self.pulls = {
+                **self.pulls,
+                event.url: event.state if isinstance(event, events.PullChanged) else "open",
+            }
 
     def _follow_dialogue(self, event: events.Event) -> None:
         match event:
@@ -141,7 +183,8 @@ class RunState:
             waiting_for=self.pause.waiting_for if self.pause else None,
             detail=_storable(" ".join(self.reasons)) or None,
             branch=self.base.work_branch if self.base and self.pushed else None,
-            pr_url=self.published.pr_url if self.published else None,
+            pr_url=self.published.pr_url if self.published else next(iter(self.pulls), None),
+            pr_state=self.pr_state,
             proof=self.tested.evidence.proof if self.tested else "not_run",
             tokens=self.ledger.tokens.total,
             cost_usd=self.ledger.usd,
@@ -169,8 +212,13 @@ def _storable(text: str) -> str:
     return text.replace("\0", "")
 
 
-def load_state(database: Database, run_id: str) -> RunState:
-    first, *rest = read_events(database, run_id)
+def load_outline(database: Database, run_id: str) -> RunState:
+    """The state without its conversations, which are most of its size."""
+    return load_state(database, run_id, without=(events.ConversationStarted, events.MessageAdded))
+
+
+def load_state(database: Database, run_id: str, without: Sequence[type[events.Event]] = ()) -> RunState:
+    first, *rest = read_events(database, run_id, without=without)
     assert isinstance(first.event, events.RunRequested)
     state = RunState.begin(run_id, first.event, first.at)
     for entry in rest:

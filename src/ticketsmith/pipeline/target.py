@@ -1,10 +1,12 @@
 """Works out from a request and the settings which project, repository and ticket a run is about."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.hosting import SourceSettings
-from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.project import DEFAULT_PRINCIPLES_PATH, ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting import addresses
@@ -35,6 +37,21 @@ class Target:
             return None
         return f"{open_tracker(tickets, Environment()).connection.url} {self.key}".lower()
 
+    @property
+    def members(self) -> dict[str, "Target"]:
+        """Each repository of a project that has several, by its folder's name. Empty if it has one."""
+        if not self.project.repositories:
+            return {}
+        main = self.project.model_copy(update={"repositories": {}})
+        name = re.sub(r"^\W+|[^\w.-]", "", PurePath(self.source.path or str(self.source.url)).name)
+        members = {name.removesuffix(".git") or "main": replace(self, project=main)}
+        for name, other in self.project.repositories.items():
+            if name.lower() in map(str.lower, members):
+                raise UsageError(f'Two of the project\'s repositories are called "{name}". Rename one.')
+            own = main.model_copy(update={**dict(other), "coding_principles_path": DEFAULT_PRINCIPLES_PATH})
+            members[name] = replace(self, project=own, source=other.source)
+        return members
+
 
 def find_target(settings: Settings, request: RunRequest) -> Target:
     given = source_for(request.repo, settings.environment) if request.repo else None
@@ -58,8 +75,24 @@ def find_target(settings: Settings, request: RunRequest) -> Target:
         )
     flags = {key: getattr(request, key) for key in ("base", "pipeline", "test_command", "setup_command")}
     changes = {key: value for key, value in flags.items() if value is not None}
+    if not _is_same(source, project.source) or request.pipeline == "init-project":
+        changes["repositories"] = {}
     project = project.model_copy(update={**changes, "source": source, "tickets": tickets})
-    return Target(name, project, source, reference.key if reference else None)
+    target = Target(name, project, source, reference.key if reference else None)
+    return _narrowed(target, request) if request.follows or request.repository else target
+
+
+def _narrowed(target: Target, request: RunRequest) -> Target:
+    """A follow-up works on the repository of its pull request alone."""
+    members = target.members
+    if request.repository and request.repository not in members:
+        raise UsageError(
+            f'The project no longer has a repository "{request.repository}". Restore it in smith.yml.'
+        )
+    member = members.get(request.repository or next(iter(members), ""), target)
+    return replace(
+        member, project=member.project.model_copy(update={"base": request.base or member.project.base})
+    )
 
 
 def _project_at(source: SourceSettings | None, settings: Settings) -> str | None:

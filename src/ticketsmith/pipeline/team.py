@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ticketsmith.agent.crew import Crew, Role
 from ticketsmith.agent.persona import load_persona
+from ticketsmith.agent.tools import replying
 from ticketsmith.config.agent import Slot
 from ticketsmith.models.model import Model
 from ticketsmith.pipeline.run_log import RunLog
@@ -32,6 +33,7 @@ class Team:
             SLOTS[name],
             rules="" if name == "scout" else self.site.guidance.text,
             writable=name == "developer" and "plan" in self.log.state.approved,
+            tools=persona.toolbox().swapping(replying.Finish) if self.log.state.request.follows else None,
             max_turns=max_turns,
         )
 

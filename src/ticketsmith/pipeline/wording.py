@@ -48,3 +48,18 @@ _NEXT_MOVES = {
 def next_move(run: RunSummary) -> str:
     """What a person can do about a waiting run."""
     return _NEXT_MOVES[run.waiting_for].format(id=run.id) if run.waiting_for else ""
+
+
+_NEXT_COMMENTS = {
+    "plan_approval": "Comment `/smith approve`, `/smith reject`, or `/smith` followed by what to change.",
+    "answer": "Comment `/smith` followed by your answer, or `/smith cancel`.",
+    "ci_approval": "Read `smith show {id} --diff`, then comment `/smith approve` or `/smith reject`.",
+    "resume": "Comment `/smith` to go on, or `/smith cancel`.",
+}
+
+
+def next_comment(run: RunSummary) -> str:
+    """What a person can say on the ticket of a run that has not ended."""
+    if run.waiting_for:
+        return _NEXT_COMMENTS.get(run.waiting_for, next_move(run)).format(id=run.id)
+    return "" if run.status.has_ended else "Comment `/smith cancel` to stop it."

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from ticketsmith.records import Record
+from ticketsmith.records.following import FollowUp, PullState
 
 
 class Status(StrEnum):
@@ -41,6 +42,12 @@ class RunRequest(Record):
     budget_usd: float | None = None
     triggered_at: datetime | None = None
     """The ticket is read as it stood at this time."""
+    wording: str | None = None
+    """A fingerprint of the ticket's text at that time, from the webhook."""
+    follows: FollowUp | None = None
+    """The pull request whose reviews the run answers."""
+    repository: str | None = None
+    """The one to work on alone, of a project that has several."""
     config: Path | None = None
     env_file: Path | None = None
     """With `config`, lets another process continue the run under the same settings."""
@@ -60,6 +67,8 @@ class RunSummary(Record):
     """What it waits for, or why it was not delivered."""
     branch: str | None
     pr_url: str | None
+    pr_state: PullState | None = None
+    """Of several pull requests: open while any is, and merged once all are."""
     proof: Literal["proven", "unproven", "not_run"]
     tokens: int
     cost_usd: float | None

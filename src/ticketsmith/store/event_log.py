@@ -24,9 +24,13 @@ def append_events(connection: sa.Connection, stream: str, new: Sequence[Event], 
         connection.execute(events.insert().values(stream=stream, at=at), rows)
 
 
-def read_events(database: Database, stream: str, after: int = 0) -> list[Entry]:
+def read_events(
+    database: Database, stream: str, after: int = 0, without: Sequence[type[Event]] = ()
+) -> list[Entry]:
     """The stream's entries in order, from the one that follows the id `after`."""
     query = events.select().where(events.c.stream == stream, events.c.id > after).order_by(events.c.id)
+    if without:
+        query = query.where(events.c.kind.not_in([kind.__name__ for kind in without]))
     with database.transaction() as connection:
         rows = connection.execute(query).all()
     return [Entry(row.id, row.at, EVENTS[row.kind].model_validate_json(row.body)) for row in rows]

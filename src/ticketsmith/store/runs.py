@@ -7,12 +7,14 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from ticketsmith.errors import SmithError, UsageError
-from ticketsmith.events import Event
+from ticketsmith.events import Charged, Event
+from ticketsmith.records.charges import Charge
 from ticketsmith.records.runs import RunSummary, Status
 from ticketsmith.store import owners
 from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import append_events
-from ticketsmith.store.tables import checkpoints, runs
+from ticketsmith.store.pulls import note_pulls
+from ticketsmith.store.tables import checkpoints, events, runs
 
 LEASE = timedelta(seconds=30)
 ACTIVE = [status for status in Status if not status.has_ended]
@@ -57,6 +59,18 @@ class RunStore:
     def newest(self, limit: int, statuses: Collection[Status] = ()) -> list[RunSummary]:
         return self._select(runs.c.status.in_(statuses) if statuses else sa.true(), limit)
 
+    def ids_about(self, subject: str) -> list[str]:
+        """The runs on one ticket, oldest first."""
+        query = sa.select(runs.c.id).where(runs.c.subject == subject).order_by(runs.c.created)
+        with self.database.transaction() as connection:
+            return list(connection.scalars(query))
+
+    def charges_since(self, time: datetime) -> list[Charge]:
+        recent = events.c.stream.in_(sa.select(runs.c.id).where(runs.c.updated >= time, runs.c.tokens > 0))
+        query = sa.select(events.c.body).where(recent, events.c.kind == Charged.__name__, events.c.at >= time)
+        with self.database.transaction() as connection:
+            return [Charged.model_validate_json(body).charge for body in connection.scalars(query)]
+
     def checkpoint(self, run_id: str) -> bytes:
         with self.database.transaction() as connection:
             query = sa.select(checkpoints.c.patch).where(checkpoints.c.run_id == run_id)
@@ -93,6 +107,7 @@ class RunStore:
             with self.database.transaction() as connection:
                 _write_as_owner(connection, claim, **summary.model_dump())
                 append_events(connection, claim.run_id, new, summary.updated)
+                note_pulls(connection, claim.run_id, new)
                 if patch is not None:
                     saving = checkpoints.update().where(checkpoints.c.run_id == claim.run_id)
                     connection.execute(saving.values(patch=patch))

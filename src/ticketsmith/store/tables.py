@@ -46,17 +46,18 @@ runs = sa.Table(
     sa.Column("detail", sa.Text),
     sa.Column("branch", sa.Text),
     sa.Column("pr_url", sa.Text),
+    sa.Column("pr_state", sa.Text),
     sa.Column("proof", sa.Text, nullable=False),
     sa.Column("tokens", sa.BigInteger, nullable=False),
     sa.Column("cost_usd", sa.Double),
     sa.Column("created", Moment, nullable=False, index=True),
-    sa.Column("updated", Moment, nullable=False),
+    sa.Column("updated", Moment, nullable=False, index=True),
     # Who may append to it.
     sa.Column("attempt", sa.Integer, nullable=False),
     sa.Column("owner", sa.Text),
     sa.Column("lease_until", Moment),
     # The ticket's address. The index allows one active run for each ticket.
-    sa.Column("subject", sa.Text),
+    sa.Column("subject", sa.Text, index=True),
     sa.Index(
         "one_active_run_per_subject",
         "subject",
@@ -93,4 +94,46 @@ learning = sa.Table(
     sa.Column("stamp", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
     sa.Index("learning_stamps", "kind", "name", "stamp"),
+)
+
+pulls = sa.Table(
+    "pulls",
+    metadata,
+    sa.Column("url", sa.Text, primary_key=True),
+    sa.Column("run_id", sa.Text, nullable=False),
+    sa.Column("repository", sa.Text, nullable=False),
+    sa.Column("place", sa.Text, nullable=False),
+    sa.Column("number", sa.Integer, nullable=False, index=True),
+    sa.Column("state", sa.Text, nullable=False, index=True),
+)
+
+inbox = sa.Table(
+    "inbox",
+    metadata,
+    sa.Column("number", Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("topic", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("received", Moment, nullable=False),
+    # When it may next be taken: for one that has an owner, the end of the lease. Null once it is done.
+    sa.Column("due", Moment, index=True),
+    sa.Column("owner", sa.Text),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("outcome", sa.Text),
+    sa.Index(
+        "one_owner_per_topic",
+        "topic",
+        unique=True,
+        sqlite_where=sa.text("owner IS NOT NULL"),
+        postgresql_where=sa.text("owner IS NOT NULL"),
+    ),
+)
+
+polls = sa.Table(
+    "polls",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("tried", Moment, nullable=False),
+    sa.Column("done", Moment, nullable=False),
 )

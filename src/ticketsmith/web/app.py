@@ -8,15 +8,19 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, FastAPI
 
 from ticketsmith.errors import SmithError
-from ticketsmith.web import health
+from ticketsmith.web import health, webhooks
 from ticketsmith.web.server import Server
 
 Task = Callable[[Server], Awaitable[None]]
 
 ROUTERS: list[APIRouter] = [
     health.router,
+    webhooks.router,
 ]
-TASKS: list[Task] = []
+TASKS: list[Task] = [
+    webhooks.handle_deliveries,
+    webhooks.poll_services,
+]
 """Each starts with the server and is cancelled with it. One that raises is started again."""
 
 RESTART_SECONDS = 5

@@ -90,10 +90,16 @@ async def apply_patch(patch: bytes, repository: Path, environment: Environment) 
 
 class Workspace:
     def __init__(
-        self, folder: Path, origin: Origin, base: Base, environment: Environment, settings: GitSettings
+        self,
+        folder: Path,
+        origin: Origin,
+        base: Base,
+        environment: Environment,
+        settings: GitSettings,
+        root: Path | None = None,
     ) -> None:
         self.folder = folder.resolve()
-        self.root = self.folder / "tree"
+        self.root = root.resolve() if root else self.folder / "tree"
         self.git_dir = self.folder / "git"
         self.scratch = self.folder / "scratch"
         self.origin = origin
@@ -106,20 +112,20 @@ class Workspace:
 
     @classmethod
     async def open(
-        cls, folder: Path, origin: Origin, base: Base, environment: Environment, git: GitSettings
+        cls,
+        folder: Path,
+        origin: Origin,
+        base: Base,
+        environment: Environment,
+        git: GitSettings,
+        root: Path | None = None,
     ) -> Self:
-        """Clones into the folder, unless a whole clone of this base is there already."""
-        workspace = cls(folder, origin, base, environment, git)
-        notes = workspace.folder / "notes.json"
-        is_whole = notes.exists() and workspace.root.is_dir()
-        if not (is_whole and await workspace._repository.find("HEAD") == base.commit):
-            notes.unlink(missing_ok=True)
-            Notes(warnings=await workspace._clone()).save(notes)
-        for lock in workspace.git_dir.glob("refs/**/*.lock"):
-            lock.unlink()
-        workspace.scratch.mkdir(exist_ok=True)
-        workspace._tree = Tree(workspace._repository, base.commit, notes)
-        workspace.warnings = list(workspace._tree.notes.warnings)
+        """Clones into the folder, unless a whole clone of this base is there already.
+
+        A `root` puts the files elsewhere, beside those of other workspaces, which its shell may then read.
+        """
+        workspace = cls(folder, origin, base, environment, git, root)
+        await workspace._prepare()
         return workspace
 
     def shell(self, sandbox: Sandbox, *, cache: Path | None = None, private: Sequence[Path] = ()) -> Shell:
@@ -135,7 +141,7 @@ class Workspace:
             sandbox,
             environment,
             cache=cache,
-            readable=[self.git_dir],
+            readable=[self.git_dir] if self.root.parent == self.folder else [self.git_dir, self.root.parent],
             private=hidden,
         )
         return self._shell
@@ -215,18 +221,25 @@ class Workspace:
 
         Returns the paths in conflict, which then hold git's markers. Commit with `on_top_of=head`.
         """
-        merge = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, self.base.commit)
-        if await self._repository.contains(head, self.base.commit):
-            tree, conflicts = head, list[str]()
-        else:
-            try:
-                tree, *conflicts = split_paths(await self._repository.git(*merge))
-            except GitError as error:
-                if error.status != 1 or not error.stdout:
-                    raise SmithError(f"Cannot merge the base, which needs git 2.38: {error.reason}") from None
-                tree, *conflicts = split_paths(error.stdout)
-        await self._switch_to(tree)
-        return conflicts
+        if not await self._repository.contains(head, self.base.commit):
+            return await self._merge(head, self.base.commit)
+        await self._switch_to(head)
+        return []
+
+    async def merge_in(self, head: str, on_top_of: str | None) -> list[str]:
+        """Like `continue_from`, for a branch that has moved from `on_top_of` to `head` while we worked.
+
+        Only the files of those two count, so it also works when someone has rewritten the branch.
+        """
+        repository, old = self._repository, on_top_of or self.base.commit
+        identity = await commits.find_identity(repository, self.origin, self._settings)
+        fork = await commits.make_commit(repository, f"{old}^{{tree}}", [], "Fork", identity)
+        ours = await commits.make_commit(repository, await self._tree.snapshot(), [fork], "Ours", identity)
+        theirs = await commits.make_commit(repository, f"{head}^{{tree}}", [fork], "Theirs", identity)
+        return await self._merge(ours, theirs)
+
+    async def changed_since(self, commit: str) -> set[str]:
+        return set(await self._tree.entries(commit, await self._tree.snapshot()))
 
     async def commit(self, message: str, *, on_top_of: str | None = None) -> str:
         """Commits the files as they are. Use `on_top_of` only with the head given to `continue_from`."""
@@ -251,13 +264,32 @@ class Workspace:
         """Where the origin's branch stands. That commit is fetched too."""
         return await commits.fetch_head(self._repository, self._remote(), branch)
 
-    async def has_others_work(self, head: str) -> bool:
-        """Whether people added commits to the branch, so that a run must continue from it."""
-        return bool(await commits.others_commits(self._repository, head, self.base.commit))
+    async def has_others_work(self, head: str, since: str | None = None) -> bool:
+        """Whether people added commits to the branch, or took away the one that was its head before."""
+        if since and not await self._repository.contains(head, since):
+            return True
+        known = filter(None, (self.base.commit, since))
+        return bool(await commits.others_commits(self._repository, head, *known))
+
+    async def count_commits(self, head: str) -> int:
+        """Those that the branch has and the base lacks."""
+        return int(await self._repository.git("rev-list", "--count", head, f"^{self.base.commit}"))
 
     async def push(self, commit: str, branch: str, origin: Origin | None = None) -> None:
         """Creates, extends or replaces the branch. Raises BranchHasOtherWork to spare a person's commit."""
         await commits.push_commit(self._repository, self._remote(origin), commit, branch)
+
+    async def _prepare(self) -> None:
+        notes = self.folder / "notes.json"
+        is_whole = notes.exists() and self.root.is_dir()
+        if not (is_whole and await self._repository.find("HEAD") == self.base.commit):
+            notes.unlink(missing_ok=True)
+            Notes(warnings=await self._clone()).save(notes)
+        for lock in self.git_dir.glob("refs/**/*.lock"):
+            lock.unlink()
+        self.scratch.mkdir(exist_ok=True)
+        self._tree = Tree(self._repository, self.base.commit, notes)
+        self.warnings = list(self._tree.notes.warnings)
 
     async def _clone(self) -> list[str]:
         for part in (self.root, self.git_dir, self.scratch):
@@ -267,9 +299,24 @@ class Workspace:
         repository, remote = self._repository, self._remote()
         await check_out(repository, remote, self.base.branch, self.base.commit)
         warnings = await fill_submodules(repository, remote, wanted=self._settings.submodules)
-        (self.git_dir / "info/exclude").write_text("\n".join(BY_PRODUCTS))
-        (self.git_dir / "info/base-ignore").write_bytes(await base_rules(repository, self.base.commit))
+        await self._note_ignore_rules()
         return warnings + await lfs_warnings(repository)
+
+    async def _note_ignore_rules(self) -> None:
+        (self.git_dir / "info/exclude").write_text("\n".join(BY_PRODUCTS))
+        (self.git_dir / "info/base-ignore").write_bytes(await base_rules(self._repository, self.base.commit))
+
+    async def _merge(self, ours: str, theirs: str) -> list[str]:
+        """Makes the files the merge of two commits, and gives the paths in conflict."""
+        merge = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        try:
+            tree, *conflicts = split_paths(await self._repository.git(*merge))
+        except GitError as error:
+            if error.status != 1 or not error.stdout:
+                raise SmithError(f"Cannot merge, which needs git 2.38: {error.reason}") from None
+            tree, *conflicts = split_paths(error.stdout)
+        await self._switch_to(tree)
+        return conflicts
 
     async def _switch_to(self, tree: str) -> None:
         entries = await self._tree.entries(await self._tree.snapshot(), tree)

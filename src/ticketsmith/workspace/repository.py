@@ -1,5 +1,6 @@
 """A run's own git directory, which sandboxed commands can read but never write."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +19,12 @@ class Repository:
     environment: Environment
 
     async def create(self, like_commit: str) -> None:
-        self.root.mkdir(parents=True)
+        self.root.mkdir(parents=True, exist_ok=True)
         await self.git("init", "--template=", *(["--object-format=sha256"] if len(like_commit) > 40 else []))
         (self.git_dir / "info").mkdir(exist_ok=True)
         (self.git_dir / "info/attributes").write_text(_ATTRIBUTES)
         # Only git inside the sandbox follows this pointer.
-        (self.root / ".git").write_text(f"gitdir: ../{self.git_dir.name}\n")
+        (self.root / ".git").write_text(f"gitdir: {os.path.relpath(self.git_dir, self.root)}\n")
 
     async def git(
         self,

@@ -58,6 +58,10 @@ class Toolbox:
     def without(self, names: Container[str]) -> "Toolbox":
         return Toolbox(tool for name, tool in self._tools.items() if name not in names)
 
+    def swapping(self, tool: type[Call]) -> "Toolbox":
+        """The same tools, with this one in place of any that has its name."""
+        return Toolbox(tool if name == tool.tool_name() else own for name, own in self._tools.items())
+
     def hands_back(self, name: str) -> bool:
         return name in self._tools and not issubclass(self._tools[name], Tool)
 

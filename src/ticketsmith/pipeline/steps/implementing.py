@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ticketsmith.agent.protocols import Stuck
+from ticketsmith.agent.tools import replying
 from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.errors import SmithError
 from ticketsmith.events import WorkFinished
@@ -21,15 +22,21 @@ KEEP_GOING = "The approved plan stands. Make the change, then call `finish`."
 async def implement(log: RunLog, site: Site, team: Team) -> Outcome:
     """Have the developer make the change."""
     earlier = log.state.work.summary if log.state.work else ""
+    replies = dict(log.state.work.replies) if log.state.work else {}
     try:
-        summary, stopped = (await hear_from_developer(log, team, Finish, otherwise=KEEP_GOING)).summary, None
+        report = await hear_from_developer(log, team, Finish, otherwise=KEEP_GOING)
+        summary, stopped = report.summary, None
+        if isinstance(report, replying.Finish):
+            replies |= {reply.point: reply.text for reply in report.replies}
     except Stuck as error:
         summary, stopped = earlier, str(error)
     if not (changes := await site.workspace.changes()):
         raise SmithError(stopped or f"Nothing was changed. The developer said: {' '.join(summary.split())}")
     if log.state.work and log.state.work.tree == log.tree and summary != earlier:
         summary = f"{earlier}\n\n{summary}"
-    work = WorkFinished(summary=summary, changes=tuple(changes), tree=log.tree, stopped=stopped)
+    work = WorkFinished(
+        summary=summary, changes=tuple(changes), tree=log.tree, stopped=stopped, replies=replies
+    )
     return Outcome(stopped or size_of(changes), [work], result="failed" if stopped else "ok")
 
 

@@ -1,9 +1,12 @@
 """The verdict, the commit and the pull request. Each part can be done twice with no harm."""
 
+from collections.abc import Sequence
+
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import SmithError
-from ticketsmith.events import Published, Pushed, Warned
+from ticketsmith.events import Published, PullOpened, Pushed, Warned
+from ticketsmith.hosting.forge import Forge
 from ticketsmith.hosting.posting import inert
 from ticketsmith.languages.roles import is_ci
 from ticketsmith.pipeline.hosts import Hosts
@@ -13,7 +16,9 @@ from ticketsmith.pipeline.reports import pull_request_text, run_files
 from ticketsmith.pipeline.run_log import RunLog, digest
 from ticketsmith.pipeline.site import Site
 from ticketsmith.pipeline.state import RunState
+from ticketsmith.pipeline.steps.merging import settle_branches
 from ticketsmith.pipeline.verdict import Evidence, objections
+from ticketsmith.workspace.commits import BranchHasOtherWork
 from ticketsmith.workspace.secrets import find_secrets
 
 
@@ -26,52 +31,104 @@ async def publish(
         return Outcome("nothing to publish", [Published(pr_url=None, objections=())], result="skipped")
     if secrets := find_secrets(await site.workspace.diff(), settings.masker):
         raise SmithError(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")
+    changed = await site.changed_repositories()
     reasons = objections(_evidence(state, digest(await site.workspace.checkpoint())))
-    published = Published(pr_url=None, objections=tuple(reasons))
+    reasons += await _left_undone(state, site)
     if not state.request.publish:
-        return Outcome("nothing, as asked", [published], result="skipped")
+        return Outcome(
+            "nothing, as asked", [Published(pr_url=None, objections=tuple(reasons))], result="skipped"
+        )
 
-    ci_files = [change.path for change in await site.workspace.changes() if is_ci(change.path)]
-    if ci_files and "ci_changes" not in state.approved:
+    await _require_open(state, hosts)
+    if first := await settle_branches(log, site, changed):
+        return first
+    if "ci_changes" not in state.approved and (ci_files := await _ci_files(state, changed)):
         why = "a push would run them with the repository's secrets"
         raise Pause("ci_approval", f"The change touches CI files, and {why}: {', '.join(ci_files[:10])}")
+    try:
+        for each in changed:
+            await _push(log, each, hosts.of(each.name), Published(pr_url=None, objections=tuple(reasons)))
+    except BranchHasOtherWork:
+        await site.workspace.restore(log.patch)
+        return Outcome("someone pushed at the same moment", then=["publish"], result="skipped")
 
-    if not state.pushed:
-        await _push(log, site, hosts, project, published)
     log.confirm_ownership()
-    url = await _open_pull_request(state, site, hosts, project, reasons)
+    opened = await _open_pull_requests(state, changed, hosts, reasons)
     if hosts.tracker and state.ticket.key and project.close_ticket == "on_open" and not reasons:
         await hosts.tracker.close(state.ticket.key)
-    return Outcome(
-        url or f"branch {site.base.work_branch}", [Published(pr_url=url, objections=tuple(reasons))]
-    )
+    published = Published(pr_url=opened[0].url if opened else None, objections=tuple(reasons))
+    summary = ", ".join(each.url for each in opened) or f"branch {site.footing(state).work_branch}"
+    return Outcome(summary, [published] if state.request.follows else [*opened, published])
 
 
-async def _push(log: RunLog, site: Site, hosts: Hosts, project: ProjectSettings, verdict: Published) -> None:
-    workspace, base = site.workspace, site.base
+async def _left_undone(state: RunState, site: Site) -> list[str]:
+    """What the tests and the reviews cannot see."""
+    if site.members:
+        inside = tuple(member.path("") for member in site.members)
+        strays = [
+            change.path for change in await site.workspace.changes() if not change.path.startswith(inside)
+        ]
+        return [f"{path} is in none of the repositories, so it is left out." for path in strays]
+    follows, head = state.request.follows, site.footing(state).builds_on
+    failed = [point.heading for point in follows.points if point.kind == "ci"] if follows else []
+    if not (failed and head and await site.workspace.remote_head(site.footing(state).work_branch)):
+        return []
+    is_changed = await site.workspace.changed_since(head)
+    return [] if is_changed else [f"{heading}, and nothing was changed." for heading in failed]
+
+
+async def _require_open(state: RunState, hosts: Hosts) -> None:
+    """Or a follow-up would push to a dead branch, and open a second pull request."""
+    follows = state.request.follows
+    if follows and hosts.forge and (now := (await hosts.forge.get(follows.number)).state) != "open":
+        raise SmithError(f"Nothing was pushed, because {follows.url} has been {now} meanwhile.")
+
+
+async def _ci_files(state: RunState, repositories: Sequence[Site]) -> list[str]:
+    """Those that the branch already has as they are were pushed by a person, or with one's approval."""
+    found = []
+    for each in repositories:
+        paths = {change.path for change in await each.workspace.changes() if is_ci(change.path)}
+        if paths and (head := each.footing(state).builds_on):
+            paths &= await each.workspace.changed_since(head)
+        found += map(each.path, sorted(paths))
+    return found
+
+
+async def _push(log: RunLog, site: Site, hosts: Hosts, verdict: Published) -> None:
+    if log.state.latest(Pushed, site.name):
+        return
+    workspace, footing, project = site.workspace, site.footing(log.state), hosts.target.project
     if project.commit_run_files:
         for name, text in run_files(log.state.after(verdict.ending())).items():
             site.files.write(f".smith/runs/{name}", text.encode())
-    if base.builds_on:
-        await workspace.remote_head(base.work_branch)  # A rebuilt clone has yet to fetch it.
-    commit = await workspace.commit(_commit_message(log.state, project), on_top_of=base.builds_on)
+    commit = await workspace.commit(_commit_message(log.state, project), on_top_of=footing.builds_on)
     log.confirm_ownership()
-    await workspace.push(commit, base.work_branch, await hosts.origin())
+    await workspace.push(commit, footing.work_branch, await hosts.origin())
     warnings = [Warned(text=text) for text in workspace.warnings if text not in log.state.warnings]
-    log.record(Pushed(commit=commit), *warnings)
+    log.record(Pushed(commit=commit, repository=site.name), *warnings)
 
 
-async def _open_pull_request(
-    state: RunState, site: Site, hosts: Hosts, project: ProjectSettings, reasons: list[str]
-) -> str | None:
-    if not (forge := hosts.forge):
-        return None
-    body = pull_request_text(state, reasons, forge.closing_words(state.ticket), forge.body_limit)
-    title = title_from(project.naming.pull_request, state.ticket)
-    pull = await forge.publish(
-        site.base.work_branch, str(site.workspace.base.branch), title, body, draft=bool(reasons)
-    )
-    return pull.url
+async def _open_pull_requests(
+    state: RunState, repositories: Sequence[Site], hosts: Hosts, reasons: list[str]
+) -> list[PullOpened]:
+    hosted = [(each, forge) for each in repositories if (forge := hosts.of(each.name).forge)]
+    title = title_from(hosts.target.project.naming.pull_request, state.ticket)
+    siblings = state.request.follows.siblings if state.request.follows else ()
+
+    async def put(site: Site, forge: Forge, others: Sequence[str]) -> PullOpened:
+        # Of several, no one merge finishes the ticket.
+        closing_words = "" if siblings or len(hosted) > 1 else forge.closing_words(state.ticket)
+        body = pull_request_text(state, reasons, closing_words, forge.body_limit, others)
+        branch, base = site.footing(state).work_branch, str(site.workspace.base.branch)
+        pull = await forge.publish(branch, base, title, body, draft=bool(reasons))
+        return PullOpened(url=pull.url, place=forge.place, number=pull.number, repository=site.name)
+
+    opened = [await put(site, forge, siblings) for site, forge in hosted]
+    if len(opened) > 1:  # Only now are their addresses known.
+        for site, forge in hosted:
+            await put(site, forge, [other.url for other in opened if other.repository != site.name])
+    return opened
 
 
 def _evidence(state: RunState, tree: str) -> Evidence:

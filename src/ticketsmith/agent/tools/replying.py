@@ -1,0 +1,17 @@
+"""`finish` as the developer has it when it answers the reviews of a pull request."""
+
+from pydantic import BaseModel, Field
+
+from ticketsmith.agent.tools import finish
+
+
+class Reply(BaseModel):
+    point: int
+    text: str
+
+
+class Finish(finish.Finish):
+    """Submit the change for testing and review."""
+
+    replies: list[Reply] = Field(default_factory=list)
+    """For each numbered point, what you did or why nothing is needed. It is posted in that thread."""

@@ -1,0 +1,77 @@
+"""Sees that what is pushed holds all that people have pushed, and nothing of an unsettled conflict."""
+
+import re
+from collections.abc import Sequence
+
+from ticketsmith.errors import SmithError
+from ticketsmith.events import FeedbackGiven, Pushed
+from ticketsmith.languages.roles import is_documentation
+from ticketsmith.pipeline.outcomes import Outcome
+from ticketsmith.pipeline.rounds import CHECKS
+from ticketsmith.pipeline.run_log import RunLog, digest
+from ticketsmith.pipeline.site import Site
+from ticketsmith.pipeline.state import RunState
+
+RESOLVE_ROUNDS = 2
+CATCH_UPS = 5
+
+_MARKER = re.compile(r"^\+(?:<{7}|>{7})(?:\s|$)", re.MULTILINE)
+_DIVIDER = re.compile(r"^\+={7}\r?$", re.MULTILINE)
+
+
+async def settle_branches(log: RunLog, site: Site, repositories: Sequence[Site]) -> Outcome | None:
+    """None when they can be pushed. Otherwise the steps that must come first, followed by `publish` again."""
+    state = log.state
+    for repository in repositories:
+        if state.latest(Pushed, repository.name):
+            continue
+        if marked := await _with_markers(repository, repository.footing(state).conflicts):
+            if state.rounds("resolve") >= RESOLVE_ROUNDS:
+                raise SmithError(
+                    f"Nothing was pushed: the conflict in {marked} is unresolved. Merge by hand."
+                )
+            return _again(
+                state, "conflict markers remain", f"Conflict markers remain in {marked}. Resolve them."
+            )
+        if outcome := await _catch_up(log, site, repository):
+            return outcome
+    return None
+
+
+async def _catch_up(log: RunLog, site: Site, repository: Site) -> Outcome | None:
+    state, workspace, footing = log.state, repository.workspace, repository.footing(log.state)
+    head = await workspace.remote_head(footing.work_branch)
+    if not head or head == footing.builds_on or not await workspace.has_others_work(head, footing.builds_on):
+        return None
+    if state.rounds("publish") >= CATCH_UPS + RESOLVE_ROUNDS:
+        raise SmithError(f"People keep pushing to {footing.work_branch}. Ask again when they have finished.")
+    conflicts = await workspace.merge_in(head, on_top_of=footing.builds_on)
+    all_conflicts = tuple(dict.fromkeys([*footing.conflicts, *conflicts]))
+    patch, changes = await site.workspace.checkpoint(), tuple(await site.workspace.changes())
+    assert state.work
+    # The evidence is now of an older tree, and the verdict would say so even after a crash right here.
+    log.record(
+        footing.model_copy(update={"builds_on": head, "conflicts": all_conflicts}),
+        state.work.model_copy(update={"changes": changes, "tree": digest(patch)}),
+        patch=patch,
+    )
+    paths = ", ".join(map(repository.path, conflicts))
+    request = conflicts and f"Someone has pushed to the branch meanwhile. Resolve the conflicts in {paths}."
+    return _again(state, f"took in {head[:8]}, which someone pushed meanwhile", request or None)
+
+
+async def _with_markers(repository: Site, paths: Sequence[str]) -> str:
+    marked = []
+    for path in paths:
+        diff = await repository.workspace.diff([path])
+        if _MARKER.search(diff) or (_DIVIDER.search(diff) and not is_documentation(path)):
+            marked.append(repository.path(path))
+    return ", ".join(marked)
+
+
+def _again(state: RunState, why: str, request: str | None) -> Outcome:
+    checks = [*(step for step in state.steps if step in CHECKS), "publish"]
+    if not request:
+        return Outcome(why, then=checks, result="skipped")
+    feedback = FeedbackGiven(text=f"{request} Keep what both sides meant, then finish again.")
+    return Outcome(why, [feedback], then=["resolve", *checks], result="failed")
