@@ -3,6 +3,7 @@ import yaml
 
 from tests.support.library import FILES
 from tests.support.repos import git, make_repo, write_files
+from ticketsmith.agent.specialists import read_specialists
 from ticketsmith.errors import UsageError
 from ticketsmith.knowledge.bootstrap import PATHS
 from ticketsmith.knowledge.code_map import annotations_for, read_annotations
@@ -22,7 +23,8 @@ def guidance_of(files):
 
 
 async def test_init_spares_people_s_files_and_only_their_words_reach_a_prompt(tmp_path, smith):
-    repo = make_repo(tmp_path / "lend", {**FILES, PRINCIPLES: "Never use floats.\r\n"})
+    ours = {".smith/skills/law.yaml": b"name: lawyer\n"}
+    repo = make_repo(tmp_path / "lend", {**FILES, **ours, PRINCIPLES: "Never use floats.\r\n"})
     assert smith.json("init", "--repo", repo / "lend")["kept"] == [PRINCIPLES]
     files = {path: (repo / path).read_bytes() for path in PATHS}
     assert smith.json("init", "--repo", repo)["written"] == []
@@ -32,6 +34,7 @@ async def test_init_spares_people_s_files_and_only_their_words_reach_a_prompt(tm
     context, code_map = yaml.safe_load(files[CONTEXT]), yaml.safe_load(files[CODE_MAP])
     assert (context["meta"]["version"], context["meta"]["type"]) == ("1.10", "web service")
     assert code_map["dependency_graph"]["lend/web"] == ["lend/loans"]
+    assert read_specialists({**ours, SKILL: files[SKILL]}) == read_specialists(ours)
     untouched = await guidance_of(files)
     assert (untouched.commands.test, untouched.commands.lint) == ("python -m pytest", "ruff check .")
     assert untouched.annotations == []

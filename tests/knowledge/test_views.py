@@ -32,7 +32,7 @@ def library_of(tmp_path):
 
 
 async def test_every_view_has_facts_with_no_model(tmp_path, library_of):
-    library = await library_of(make_repo(tmp_path / "lend", FILES) / "lend")
+    library = await library_of(make_repo(tmp_path / "lend", FILES))
     views = {view.name: view for view in await library.views()}
     expected = {
         "architecture": ["Purpose: Lend keeps track of who borrowed each book.\n", "Layer 0: lend/storage"],
@@ -159,3 +159,15 @@ def test_a_repository_has_one_name_and_no_password_in_it():
         "https://github.com/acme/shop/",
     )
     assert set(map(repository_name, spellings)) == {"github.com/acme/shop"}
+
+
+async def test_packages_of_a_workspace_depend_on_each_other_by_name(tmp_path, library_of):
+    files = {
+        "packages/ui/package.json": '{"name": "@acme/ui"}',
+        "packages/ui/src/index.ts": "export class Button {}\n",
+        "app/main.ts": "import { Button } from '@acme/ui'\nimport 'left-pad'\n",
+    }
+    library = await library_of(make_repo(tmp_path / "mono", files))
+    modules, integrations = await library.views(["modules", "integrations"])
+    assert modules.modules[0].depends_on == {"packages/ui/src/index.ts": 1}
+    assert [fact.name for fact in integrations.sections[0].facts] == ["left-pad"]

@@ -40,7 +40,9 @@ def run(
     ] = None,
     project: Annotated[str | None, typer.Option(help="A project in smith.yml.")] = None,
     base: Annotated[str | None, typer.Option(help="The branch to start from.")] = None,
-    pipeline: Annotated[str | None, typer.Option(help="fix-bug, fix-no-test, add-feature, or yours.")] = None,
+    pipeline: Annotated[
+        str | None, typer.Option(help="fix-bug, fix-no-test, add-feature, init-project, or yours.")
+    ] = None,
     headless: Annotated[bool, typer.Option("--headless", help="Approve the plan without asking.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the steps and spend nothing.")] = False,
     no_publish: Annotated[bool, typer.Option("--no-publish", help="Push and post nothing.")] = False,

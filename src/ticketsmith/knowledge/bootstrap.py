@@ -4,9 +4,11 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import yaml
 
+from ticketsmith.config.documents import Document
 from ticketsmith.config.project import DEFAULT_PRINCIPLES_PATH
 from ticketsmith.errors import UsageError
 from ticketsmith.knowledge import manifests
@@ -18,6 +20,7 @@ from ticketsmith.knowledge.tree import Tree
 from ticketsmith.knowledge.views import behaviour, structure
 from ticketsmith.knowledge.views.layout import ROOT
 from ticketsmith.knowledge.views.survey import Survey, take_survey
+from ticketsmith.languages.toolchains.toolchain import Project
 from ticketsmith.workspace.files import Files
 
 PATHS = (CONTEXT_PATH, CODE_MAP_PATH, DEFAULT_PRINCIPLES_PATH, SKILL_PATH)
@@ -42,7 +45,7 @@ async def write_bootstrap(index: Index, tree: Tree, name: str, mask: Callable[[s
         CONTEXT_PATH: _context(profile, survey, name),
         CODE_MAP_PATH: _code_map(survey, mask),
         DEFAULT_PRINCIPLES_PATH: _principles(profile),
-        SKILL_PATH: _skill(),
+        SKILL_PATH: _skill(Project(tree.root, index.paths)),
     }
     for path in missing:
         Files(tree.root).write(path, mask(texts[path]).encode())
@@ -138,10 +141,13 @@ def _principles(profile: Profile) -> str:
     return f"<!-- smith: {advice} -->\n# Coding principles\n\n{rules}".rstrip() + "\n"
 
 
-def _skill() -> str:
+def _skill(project: Project) -> str:
+    """Lists the repository's own specialists too, which would otherwise be turned off."""
+    paths = project.find(".smith/skills/*.yaml", ".smith/skills/*.yml")
+    own = [str(Document(path).read(project.text(path)).get("name") or Path(path).stem) for path in paths]
     advice = "Who may discuss a risky plan. A role that is not listed is off. Give a role `extra_rules`."
-    roles = {name: {"enabled": True} for name in SPECIALISTS}
-    return _yaml(advice, {"roles": roles, "discussion": {"max_rounds": 2}})
+    roles = {name: {"enabled": True} for name in (*SPECIALISTS, *own)}
+    return _yaml(advice, {"roles": roles, "discussion": {"max_rounds": 3}})
 
 
 def _yaml(advice: str, content: object) -> str:

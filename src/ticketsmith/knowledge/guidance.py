@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from io import BytesIO, TextIOWrapper
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -71,17 +72,21 @@ async def read_guidance(read: Reader, principles_path: str = DEFAULT_PRINCIPLES_
     found = {path: await read(path) for path in (*ours, *AGENT_FILES)}
     if found[principles_path] is None and principles_path != DEFAULT_PRINCIPLES_PATH:
         raise _missing_principles(principles_path)
-    texts = {path: (content or b"").decode("utf-8-sig", "replace") for path, content in found.items()}
+    texts = {path: _text(content or b"") for path, content in found.items()}
     commands = parse_yaml(texts[CONTEXT_PATH], CONTEXT_PATH, _Context).commands
-    annotations = read_annotations(texts.pop(CODE_MAP_PATH).replace("\r\n", "\n"))
+    annotations = read_annotations(texts.pop(CODE_MAP_PATH))
     texts[SKILL_PATH] = _extra_rules(parse_yaml(texts[SKILL_PATH], SKILL_PATH, _Skill))
     documents: dict[str, str] = {}
     for path, written in texts.items():
-        text = OUR_COMMENT.sub("", written.replace("\r\n", "\n")).strip()
+        text = OUR_COMMENT.sub("", written).strip()
         # CLAUDE.md is often a copy of AGENTS.md, a link to it, or an import of it.
         if text and text not in documents.values() and text.lstrip("@./") not in AGENT_FILES:
             documents[path] = text
     return Guidance(documents, commands, annotations, any(found[path] is not None for path in ours))
+
+
+def _text(content: bytes) -> str:
+    return TextIOWrapper(BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def _extra_rules(skill: _Skill) -> str:

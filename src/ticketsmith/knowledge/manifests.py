@@ -48,7 +48,8 @@ _DEPENDENCY_LINES = {
     "go.mod": r"(?m)^(?:require)?\s+([\w.-]+\.\w+/\S+) v\S+$",
     "requirements.txt": r"(?m)^([A-Za-z][\w.-]*)",
     "Gemfile": r"""(?m)^gem ["']([\w-]+)""",
-    "pom.xml": r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([^<]+)",
+    "pom.xml": r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([\w.-]+)</artifactId>"
+    r"(?!(?:\s*<version>[^<]*</version>)?\s*<scope>test)",
     "build.gradle*": r"""(?m)^\s*(?:implementation|api)\W+[\w.-]+:([\w.-]+)""",
     "*.csproj": r'PackageReference Include="([^"]+)',
 }

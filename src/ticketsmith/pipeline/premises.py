@@ -30,8 +30,8 @@ class Premises:
     shell: Shell
     guidance: Guidance
     settings: Settings
-    location: str
-    """The repository's path or URL, as its user gives it."""
+    repository: str
+    """The name under which what is known about it is stored."""
 
     @property
     def files(self) -> Files:
@@ -57,20 +57,20 @@ class Premises:
         return await open_index(cache, workspace.root, self.settings.environment, git_dir=workspace.git_dir)
 
     def knowledge(self, database: Database) -> KnowledgeStore:
-        return KnowledgeStore(database, repository_name(self.location))
+        return KnowledgeStore(database, self.repository)
 
     async def library(self, database: Database) -> "Library":
         """The views of the base commit."""
         from ticketsmith.knowledge.views.library import open_library
 
         workspace = self.workspace
-        return await open_library(self.settings, database, self.location, workspace.root, workspace.git_dir)
+        return await open_library(self.settings, database, self.repository, workspace.root, workspace.git_dir)
 
     async def _look_up(self, name: str, about: str) -> str:
         from ticketsmith.knowledge.views.library import look_up
 
         workspace = self.workspace
-        return await look_up(self.settings, self.location, workspace.root, workspace.git_dir, name, about)
+        return await look_up(self.settings, self.repository, workspace.root, workspace.git_dir, name, about)
 
 
 async def open_premises(
@@ -91,7 +91,7 @@ async def open_premises(
     for command in filter(None, (project.setup_command, project.test_command)):
         shell.allow_programs_in(command)
     location = project.source and (project.source.path or project.source.url)
-    return Premises(workspace, shell, guidance, settings, location or origin.location)
+    return Premises(workspace, shell, guidance, settings, repository_name(location or origin.location))
 
 
 def discard_premises(home: Path, name: str) -> None:

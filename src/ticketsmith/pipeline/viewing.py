@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ticketsmith.config.settings import Settings
+from ticketsmith.knowledge.identity import repository_name
 from ticketsmith.knowledge.mirror import update_mirror
 from ticketsmith.knowledge.views.library import Library, open_library
 from ticketsmith.pipeline.hosts import open_hosts
@@ -12,8 +13,9 @@ from ticketsmith.store.database import Database
 
 async def library_for(settings: Settings, database: Database, target: Target) -> Library:
     """A remote repository is fetched first, and its default branch is what the views describe."""
-    if path := target.source.path:
-        return await open_library(settings, database, path, Path(path))
+    path, name = target.source.path, repository_name(str(target.source.path or target.source.url))
+    if path:
+        return await open_library(settings, database, name, Path(name if Path(path).is_dir() else path))
     async with open_hosts(target, settings) as hosts:
         mirror = await update_mirror(settings.home / "mirrors", await hosts.origin(), settings.environment)
-    return await open_library(settings, database, str(target.source.url), mirror, mirror)
+    return await open_library(settings, database, name, mirror, mirror)

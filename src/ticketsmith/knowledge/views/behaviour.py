@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -15,7 +15,7 @@ from ticketsmith.knowledge.views.layout import is_go
 from ticketsmith.knowledge.views.records import Fact, Section
 from ticketsmith.knowledge.views.structure import place, some
 from ticketsmith.knowledge.views.survey import Survey
-from ticketsmith.knowledge.words import pieces_of, words
+from ticketsmith.knowledge.words import pieces_of
 from ticketsmith.languages.roles import is_ci
 
 _COMMAND_FILE = re.compile(r"(^|/)management/commands/[a-z]\w*\.py$")
@@ -103,10 +103,13 @@ def _tested(survey: Survey) -> Iterator[Fact]:
             key = f"{posixpath.dirname(path)}\n{topic}"
             cases[key] += named
             files[key].append(path)
+    by_name = defaultdict(list)
+    for path in survey.sources:
+        by_name[_spoken(_stem(path))].append(path)
     for key, named in sorted(cases.items(), key=lambda pair: -len(pair[1])):
         path, topic = files[key][0], key.partition("\n")[2]
         examples = "; ".join(_spoken(name)[:60] for name in named[:: len(named) // 3 + 1])
-        code = _code_under_test(survey, path)
+        code = _code_under_test(survey, path, by_name[topic])
         yield Fact(
             name=topic,
             detail=f"{len(named)} test{'s' * (len(named) > 1)}{code and f' of {code}'}: {examples}",
@@ -114,12 +117,11 @@ def _tested(survey: Survey) -> Iterator[Fact]:
         )
 
 
-def _code_under_test(survey: Survey, test: str) -> str:
-    """A file that it imports or lies beside, and whose name it shares."""
-    twin = re.sub(r"[._-](test|spec)(?=\.\w+$)", "", test)
-    wanted = set(words(test.rpartition(".")[0]))
-    shared = Counter({p: len(wanted & set(words(_stem(p)))) for p in survey.imported_by(test)})
-    return twin if twin in survey.sources else next((p for p, n in shared.most_common(1) if n), "")
+def _code_under_test(survey: Survey, test: str, namesakes: list[str]) -> str:
+    """Of the files with its name, the one that it lies beside or imports, or the only one."""
+    imported = survey.imported_by(test) if namesakes[1:] else []
+    near = [p for p in namesakes if posixpath.dirname(p) == posixpath.dirname(test) or p in imported]
+    return chosen[0] if len(chosen := near or namesakes) == 1 else ""
 
 
 def _flow(survey: Survey, start: str) -> Fact | None:

@@ -92,7 +92,7 @@ def outside_packages(survey: Survey) -> dict[str, list[str]]:
         pattern = _PACKAGE.get(suffix_of(path), "(?!)")
         matches = (re.match(pattern, spelled) for spelled in file.imports if not spelled.startswith(module))
         # A file of ours is often named after the package that it wraps, as `backends/redis.py` is.
-        names = (match[0] for match in matches if match)
+        names = (match[0] for match in matches if match and match[0] not in survey.packages)
         uses += [(n, path) for n in names if n not in own or n.lower() in declared or _service(n)]
     return _by_use(uses)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.knowledge.identity import repository_name
 from ticketsmith.knowledge.index import open_index
 from ticketsmith.knowledge.tree import Tree, open_tree
 from ticketsmith.knowledge.views import behaviour, boundaries, structure
@@ -52,7 +51,16 @@ class Library:
         """None when that commit is not to be had."""
         with suppress(GitError):
             if self.tree.commit:
-                compare = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, self.tree.commit)
+                compare = (
+                    "diff-tree",
+                    "-r",
+                    "-z",
+                    "--name-only",
+                    "--no-renames",
+                    "--relative",
+                    commit,
+                    self.tree.commit,
+                )
                 return set(split_paths(await self.tree.git(*compare)))
         return None
 
@@ -91,23 +99,20 @@ def stored_view(store: KnowledgeStore, name: str) -> View | None:
 
 
 async def open_library(
-    settings: Settings, database: Database, location: str, root: Path, git_dir: Path | None = None
+    settings: Settings, database: Database, repository: str, root: Path, git_dir: Path | None = None
 ) -> Library:
-    """`root` holds a copy of the repository at `location`. Views describe its HEAD, if it has one."""
-    name = repository_name(location)
-    if git_dir is None and root.is_dir():
-        root = Path(repository_name(str(root)))
+    """`root` holds the repository that is stored under that name. Views describe its HEAD, if it has one."""
     try:
         tree = await open_tree(root, settings.environment, git_dir, "HEAD")
     except UsageError:
         tree = await open_tree(root, settings.environment, git_dir, None)
-    return Library(KnowledgeStore(database, name), tree, settings)
+    return Library(KnowledgeStore(database, repository), tree, settings)
 
 
 async def look_up(
-    settings: Settings, location: str, root: Path, git_dir: Path | None, name: str, about: str
+    settings: Settings, repository: str, root: Path, git_dir: Path | None, name: str, about: str
 ) -> str:
     """One view as text, for an agent."""
     with closing(Database(settings.database_url)) as database:
-        library = await open_library(settings, database, location, root, git_dir)
+        library = await open_library(settings, database, repository, root, git_dir)
         return view_text((await library.views([name]))[0], about)

@@ -1,6 +1,8 @@
 """Everything that views are built from, gathered in one pass over the files that are new."""
 
 import asyncio
+import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,6 +25,7 @@ from ticketsmith.records import Record
 EDITION = 1
 """Stored views and scans of another edition are made anew."""
 _FILES_A_BATCH = 200
+_MAIN_FILES = ("src/lib.rs", "src/index.ts", "src/index.tsx", "src/index.js", "index.ts", "index.js")
 
 
 class Scan(Record):
@@ -47,7 +50,18 @@ class Survey:
 
     @cached_property
     def imports(self) -> dict[str, list[str]]:
-        return {path: self.imported_by(path) for path in self.sources}
+        return {path: self.imported_by(path) + self._through_packages(path) for path in self.sources}
+
+    @cached_property
+    def packages(self) -> dict[str, str]:
+        """The main file of each package in a Cargo or npm workspace, by the name that imports it."""
+        found = {}
+        for path in self.project.find("*/Cargo.toml", "*/package.json"):
+            crate = str(self.project.toml(path, "package").get("name", "")).replace("-", "_")
+            mains = (f"{posixpath.dirname(path)}/{name}" for name in _MAIN_FILES)
+            if main := next(filter(self.sources.__contains__, mains), None):
+                found[crate or str(self.project.json(path).get("name"))] = main
+        return found
 
     @cached_property
     def importers(self) -> Counter[str]:
@@ -72,6 +86,11 @@ class Survey:
 
     def imported_by(self, path: str) -> list[str]:
         return [other for other in self.index.imports(path) if other in self.sources]
+
+    def _through_packages(self, path: str) -> list[str]:
+        names = (re.match(r"(@[\w.-]+/)?[\w-]*", spelled) for spelled in self.sources[path].imports)
+        mains = (self.packages.get(name[0]) for name in names if name)
+        return [main for main in dict.fromkeys(mains) if main and main != path]
 
     def clues(self, *kinds: str) -> Iterator[tuple[str, Clue]]:
         return ((path, c) for path, file in self.sources.items() for c in file.clues if c.kind in kinds)
