@@ -53,7 +53,7 @@ class Document:
 
     name: str
     _lines: dict[KeyPath, int] = field(default_factory=dict)
-    _blank_keys: list[KeyPath] = field(default_factory=list)
+    blank_keys: list[KeyPath] = field(default_factory=list)
 
     def read(self, text: str | bytes) -> dict[str, Any]:
         """Plain mappings, lists and text. A key with nothing after it is left out, so its default holds."""
@@ -73,7 +73,7 @@ class Document:
         return data or {}
 
     def validate(self, data: dict[str, Any], into: type[M]) -> M:
-        for path in self._blank_keys:
+        for path in self.blank_keys:
             if is_unknown_key(into, path):
                 self.refuse(path, unknown_key(into, path))
         try:
@@ -165,7 +165,7 @@ class Document:
                 self._refuse_at(_line(key), f"{dotted(here)} is also on line {seen[key.value]}. Keep one.")
             seen[key.value] = self._lines[here] = _line(key)
             if value.value == "" and value.tag == _STANDARD_TAG + "null":
-                self._blank_keys.append(here)
+                self.blank_keys.append(here)
             else:
                 mapping[key.value] = self._convert(value, here, depth)
         return mapping
