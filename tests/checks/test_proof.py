@@ -173,3 +173,14 @@ async def test_a_related_file_that_makes_the_runner_give_up_is_left_out(tmp_path
     evidence = await project.evidence_for({"calc.py": FIXED} | NEW_TEST)
     assert evidence.proof == "proven"
     assert evidence.selected == ("tests/test_calc.py", "tests/test_old.py", "tests/test_sum.py")
+
+
+async def test_a_fix_made_in_an_installed_package_is_no_pass(tmp_path):
+    files = {**FILES, "calc.py": "from node_modules.dependency import add\n"}
+    install = "mkdir -p node_modules/.cache; echo 'def add(a, b): return a - b' > node_modules/dependency.py"
+    project = await open_project(tmp_path, files, setup=install)
+    await project.shell.run("touch node_modules/.cache/built.js", timeout=60)
+    assert (await project.evidence_for(NEW_TEST)).edited_packages == ()
+    await project.shell.run("echo 'def add(a, b): return b + a + 0' > node_modules/dependency.py", timeout=60)
+    (blocker,) = blockers(await project.evidence_for(NEW_TEST))
+    assert "node_modules/dependency.py" in blocker

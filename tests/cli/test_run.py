@@ -24,8 +24,9 @@ def wait_for(condition):
 
 
 def sleepers_under(process):
+    children = psutil.Process(process.pid).children(recursive=True)
     return [
-        child for child in psutil.Process(process.pid).children(recursive=True) if child.name() == "sleep"
+        each for each in psutil.process_iter(["name"]) if each in children and each.info["name"] == "sleep"
     ]
 
 

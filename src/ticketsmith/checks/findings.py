@@ -21,6 +21,8 @@ def blockers(evidence: TestEvidence) -> list[str]:
         found.append(
             f"Tests that ran on base are deleted, skipped or deselected: {listed(evidence.lost_tests)}."
         )
+    if evidence.edited_packages:
+        found.append(f"The tests ran on edits that no commit can hold: {listed(evidence.edited_packages)}.")
     return found
 
 

@@ -1,5 +1,6 @@
 """Runs the tests with and without the change, and records what that shows. No model is involved."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from ticketsmith.checks.command import TestCommand
 from ticketsmith.checks.edits import Edit, changed_assertions, on_test_side
 from ticketsmith.checks.examination import Examination
+from ticketsmith.checks.installed import edited_packages
 from ticketsmith.checks.selection import Suite, holds_tests
 from ticketsmith.checks.suspicion import ignored_but_used, odd_edits
 from ticketsmith.checks.trials import Trials, read_file
@@ -36,6 +38,7 @@ async def gather_evidence(
     paths = [*await workspace.list_files(), *(edit.path for edit in edits)]
     test_side = on_test_side(paths)
     stowaways = ignored_but_used(await workspace.left_out(), paths, edits)
+    patched = await asyncio.to_thread(edited_packages, workspace, set(paths))
     if command:
         parsed = TestCommand.parse(command, await workspace.read_base("package.json"))
         suite = _suite(Files(workspace.root), parsed, test_side, edits)
@@ -59,6 +62,7 @@ async def gather_evidence(
             edit.path for edit in edits if is_ci(edit.path) or edit.steers_runner(command or "")
         ),
         doubts=(*evidence.doubts, *odd_edits(edits, test_side)),
+        edited_packages=tuple(patched[:ASSERTIONS_KEPT]),
         ignored_files=tuple(stowaways),
         seconds=round(time.monotonic() - started, 1),
     )

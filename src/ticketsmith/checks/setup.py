@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ticketsmith.checks.command import TestCommand
 from ticketsmith.checks.imports import own_packages, put_first, verify_imports
+from ticketsmith.checks.installed import note_installed
 from ticketsmith.checks.installer import Installer
 from ticketsmith.checks.virtualenv import Virtualenv, named_environment
 from ticketsmith.languages.toolchains.detection import Stack
@@ -37,6 +38,7 @@ async def set_up(
         await installer.install_project(given)
     if not done.exists():
         await workspace.ignore_current_changes()
+        note_installed(workspace)
         done.mkdir()
 
 

@@ -61,6 +61,8 @@ class TestEvidence(Record):
     """`path: line` for each assertion of the base commit that was altered or removed."""
     changed_settings: tuple[str, ...] = ()
     """Changed files that steer the test runner or CI."""
+    edited_packages: tuple[str, ...] = ()
+    """Installed files that were changed after set-up."""
     ignored_files: tuple[str, ...] = ()
     """Files that the change seems to use but git ignores. The tests ran without them."""
     doubts: tuple[str, ...] = ()
