@@ -31,7 +31,7 @@ def edited_packages(workspace: Workspace, committed: set[str]) -> list[str]:
 
 def _installed_files(top: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(top):
-        if not _NEVER_COMMITTED.isdisjoint(parent.removeprefix(str(top)).split(os.sep)):
+        if not _NEVER_COMMITTED.isdisjoint(Path(parent).relative_to(top).parts):
             # Build tools keep their caches in such folders as node_modules/.vite.
             folders[:] = [name for name in folders if not name.startswith(".") or name == ".pnpm"]
             yield from (f"{parent}/{name}" for name in names)
