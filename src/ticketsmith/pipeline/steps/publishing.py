@@ -86,7 +86,7 @@ async def _require_open(state: RunState, hosts: Hosts) -> None:
 
 async def _ci_files(state: RunState, repositories: Sequence[Site]) -> list[str]:
     """Those that the branch already has as they are were pushed by a person, or with one's approval."""
-    found = []
+    found: list[str] = []
     for each in repositories:
         paths = {change.path for change in await each.workspace.changes() if is_ci(change.path)}
         if paths and (head := each.footing(state).builds_on):

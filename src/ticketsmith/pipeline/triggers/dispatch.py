@@ -13,6 +13,7 @@ from ticketsmith.pipeline.triggers.tickets import on_ticket
 from ticketsmith.pipeline.triggers.waiting import Later
 from ticketsmith.store.inbox import LEASE, Inbox, Item
 from ticketsmith.store.pulls import OurPull, find_pulls
+from ticketsmith.store.runs import RunIsBusy
 
 AT_ONCE = 4
 IDLE_SECONDS = 0.25
@@ -44,7 +45,7 @@ async def handle(engine: Engine, item: Item) -> None:
     except asyncio.CancelledError:
         inbox.postpone(item, 0)
         raise
-    except Later:
+    except (Later, RunIsBusy):
         inbox.postpone(item, LATER_SECONDS)
     except Exception as error:
         is_last = item.failures >= len(RETRY_SECONDS)

@@ -31,7 +31,7 @@ from ticketsmith.records.following import FollowUp, Point
 from ticketsmith.records.runs import RunRequest, Status
 from ticketsmith.store.inbox import Item
 from ticketsmith.store.pulls import OurPull, find_pulls
-from ticketsmith.store.runs import RunIsBusy, RunStore
+from ticketsmith.store.runs import RunStore
 from ticketsmith.workspace.clone import Workspace, find_base
 
 _conflicts: dict[str, tuple[str, bool]] = {}
@@ -81,10 +81,7 @@ class Followed:
             return await self._refuse(why, threads)
         if reached := over_daily_cap(self.engine.store, caps):
             return await self._refuse(reached, threads)
-        try:
-            run_id = self.start(pull, points, triggered_at=datetime.now(UTC))
-        except RunIsBusy:
-            raise Later from None
+        run_id = self.start(pull, points, triggered_at=datetime.now(UTC))
         await enqueue(self.engine, run_id)
         return f"started run {run_id}"
 

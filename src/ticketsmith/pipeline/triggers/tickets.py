@@ -81,7 +81,7 @@ async def _act(engine: Engine, trigger: Trigger, runs: Sequence[RunState]) -> st
     try:
         run_id = await start_run(engine.settings, engine.store, trigger.request, check_models=False)
     except RunIsBusy:
-        raise Later from None
+        raise
     except UsageError as error:
         return f"No run was started. {error}"
     await enqueue(engine, run_id)
