@@ -15,7 +15,7 @@ from ticketsmith.knowledge.index import Index
 from ticketsmith.knowledge.ranking import WEIGHTS_FILE, probabilities, weighted_sum
 from ticketsmith.knowledge.signals import HISTORY_SIGNALS
 
-PRIORS = {"is_test": -5.0, "is_not_code": -3.5, "is_subject": 6.0}
+PRIORS = {"is_test": -6.0, "is_not_code": -4.0, "is_subject": 6.5}
 """Set, not fitted: the data has only fixes to source files, so it would rule out all other files for good."""
 TITLE_IMPORTANCE = 0.25
 """Each issue is also learnt from as a one-line ticket."""
@@ -98,9 +98,8 @@ def print_calibration(rows: np.ndarray) -> None:
     print("\n| confidence | issues | first file is right | one of the first three is |")
     for low, high in ((0, UNSURE), (UNSURE, 0.5), (0.5, 0.8), (0.8, 1.01)):
         ranks = rows[(low <= rows[:, 2]) & (rows[:, 2] < high), 0]
-        print(
-            f"| {low} to {min(high, 1)} | {len(ranks)} | {(ranks == 1).mean():.0%} | {(ranks <= 3).mean():.0%} |"
-        )
+        first, among = (ranks == 1).mean(), (ranks <= 3).mean()
+        print(f"| {low} to {min(high, 1)} | {len(ranks)} | {first:.0%} | {among:.0%} |")
 
 
 def print_definitions(label: str, choices: list[Choice], weights: dict[str, dict[str, float]]) -> None:

@@ -9,7 +9,7 @@ from ticketsmith.languages.roles import is_test
 
 
 def changed_tests(issue: Issue, repos: Path) -> list[str]:
-    """Takes the first commit after the base that changes exactly the issue's files, apart from tests and docs."""
+    """Takes the first later commit that changes exactly the issue's files, apart from tests and docs."""
 
     def git(*arguments: str) -> str:
         command = ["git", "-C", repos / issue.repo, *arguments]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 FOLDS = 8
-SHRINKAGE = 0.5
+SHRINKAGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Problem:
         self._whole = self._solve(self.importance, np.zeros(len(self.names)))
 
     def weights(self, without: list[str] | None = None) -> dict[str, float]:
-        """Fitted on all repositories but these. The loss is convex, so where Newton starts does not matter."""
+        """Fitted on all repositories but these. The loss is convex, so the starting point leaks nothing."""
         found = (
             self._solve(self.importance * ~np.isin(self.repos, without), self._whole)
             if without

@@ -16,7 +16,7 @@ from ticketsmith.knowledge.search import Located, Search
 from ticketsmith.languages.syntax import Definition
 
 DEFAULT_BUDGET = 2500
-UNSURE = 0.2
+UNSURE = 0.25
 """Under this confidence, a scout is worth its cost."""
 
 _PREFACE = "Hints from a search of the repository, which may be wrong. Lines start with their number."

@@ -61,6 +61,10 @@ class History:
         ages = np.arange(self._commits.size)
         return self._to_files(self._substance * 50 / (50 + ages)) ** 0.5
 
+    @cached_property
+    def changed_ever(self) -> Floats:
+        return np.log1p(self._to_files(self._substance))
+
     def resembling(self, words: list[str], weights: Floats) -> tuple[Floats, Floats]:
         """For each file, how much the commits that changed it resemble these words: the closest, and all."""
         commits, changes = self._commits, self._changes
@@ -71,11 +75,12 @@ class History:
         return closest, self._to_files((scores * self._substance) ** 3) ** (1 / 3)
 
     def changed_with(self, file: int) -> Floats:
-        """For each file, the share of this file's commits that changed it too."""
+        """For each other file, the share of this file's commits that changed it too."""
         commits = np.zeros(self._commits.size)
         commits[self._changes.place[self._changes.term == file]] = 1
         together = totals(self._changes.term, commits[self._changes.place], len(self._paths))
-        return together / float(together[file] + 1)
+        own, together[file] = float(together[file]), 0
+        return together / (own + 1)
 
     @cached_property
     def _changes(self) -> Postings:

@@ -1,4 +1,4 @@
-"""Find a query's words, names and paths in a corpus. `signals.py` turns the matches into numbers to rank by."""
+"""Find a query's words, names and paths in a corpus. `signals.py` turns the matches into numbers."""
 
 from functools import cached_property
 
@@ -63,7 +63,9 @@ class Matches:
         weights = np.array(list(names.values())) * [
             rarities.get(word, 1.0) for word in whole_words(list(names))
         ]
-        return summed(found, np.bincount(found.term)[found.term] ** -0.5, weights, self.corpus.size)
+        return summed(
+            found, np.bincount(found.term)[found.term].astype(float) ** -0.5, weights, self.corpus.size
+        )
 
     def files_named(self, mentions: list[str]) -> list[Integers]:
         """For each path or dotted module name, the files that share its longest ending."""

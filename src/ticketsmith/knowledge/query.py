@@ -56,7 +56,7 @@ class Frame:
 @dataclass(frozen=True)
 class Query:
     words: dict[str, float]
-    """Weighted: more when frequent, early, in the title or in prose, and less when any ticket might say it."""
+    """More weight when frequent, early, in the title or in prose; less when any ticket might say it."""
     title_words: dict[str, float]
     spellings: dict[str, str]
     """For each word, how the ticket wrote it."""

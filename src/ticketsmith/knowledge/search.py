@@ -11,12 +11,13 @@ from ticketsmith.knowledge.signals import Signals
 from ticketsmith.languages.syntax import Definition
 
 MEANING_WEIGHT = 0.5
-"""For the optional embeddings; `benchmarks/locate/meanings.py` fits it."""
+"""For the optional embeddings; `benchmarks/locate/meanings.py` compares values."""
 _REASONS = {
     "named": "is named in the text",
     "in_trace": "is in the stack trace",
     "quoted": "holds quoted text",
     "closest_commit": "was changed by a similar commit",
+    "meaning": "is near in meaning",
 }
 
 
@@ -27,15 +28,16 @@ class Search:
         scores = weighted_sum(
             self.values, weights["files" if signals.history.is_telling else "files_without_history"]
         )
+        self.values["meaning"] = np.zeros(len(scores))
         if nearness is not None:
             scores += MEANING_WEIGHT * nearness
+            self.values["meaning"] = (nearness >= max(nearness.max(initial=0) - 0.5, 1)).astype(float)
         indexed = np.flatnonzero(self.matches.corpus.roles < Role.COMMIT)
         self.chances = np.zeros(len(scores))
         self.chances[indexed] = probabilities(scores[indexed])
         self.order = indexed[np.argsort(-scores[indexed], kind="stable")]
-        self.has_clue = np.any(
-            [self.values[name] for name in ("ticket_words", "file_name", "folder_names", *_REASONS)], 0
-        )
+        self.has_clue = np.any([self.values[name] for name in ("ticket_words", *_REASONS)], axis=0)
+        self.has_clue[self.matches.in_paths.place] = True
         """Whether anything in the ticket points at each file, beyond the file's size and past."""
 
     def definitions(self, file: int, definitions: list[Definition]) -> list[tuple[float, Definition]]:

@@ -7,16 +7,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ticketsmith.knowledge.arrays import Floats, Integers, largest, relative, totals
+from ticketsmith.knowledge.arrays import Floats, Integers, relative, totals
 from ticketsmith.knowledge.documents import Role, module_path
 from ticketsmith.knowledge.history import History
 from ticketsmith.knowledge.layout import Layout
 from ticketsmith.knowledge.matching import Matches, saturated, summed
-from ticketsmith.knowledge.words import Field, terms, whole_words, words
+from ticketsmith.knowledge.words import words
 from ticketsmith.languages.syntax import CALLABLES, Definition
 
-HISTORY_SIGNALS = ("closest_commit", "similar_commits", "changed_lately")
-_LEADERS = 20
+HISTORY_SIGNALS = ("closest_commit", "similar_commits", "changed_lately", "changed_ever")
+_LONG_FILE_TOKENS = 15_000
 
 
 class Signals:
@@ -27,7 +27,7 @@ class Signals:
 
     def of_files(self) -> dict[str, Floats]:
         found, corpus = self.matches, self._corpus
-        body, paths = found.body_by_file, found.in_paths
+        body = found.body_by_file
         in_comments = saturated(body, body.aside, corpus.lengths)
         frames = [files for files in found.frame_files if self._is_source[files].any()]
         closest_commit, similar_commits = self.history.resembling(
@@ -39,15 +39,16 @@ class Signals:
             "is_not_code": self.layout.is_not_code,
             "is_subject": subjects * ~self._is_source,
             "only_declares": self.layout.only_declares,
+            # A long file matches any ticket somewhere, so length counts against it.
+            "length": np.sqrt(corpus.lengths / _LONG_FILE_TOKENS).clip(max=1.5),
+            "definitions": np.log1p(corpus.passage_counts) / 4,
             "ticket_words": self._scaled(summed(body, self._concentration, found.ticket, corpus.size)),
-            "title_words": self._scaled(summed(body, self._concentration, found.title, corpus.size)),
             "title_in_comments": self._scaled(
                 summed(body, in_comments, found.title * found.rarity, corpus.size)
             ),
             "ticket_in_passage": self._scaled(self._best_passage(found.ticket_in_passages)),
             "title_in_passage": self._scaled(self._best_passage(found.title_in_passages)),
             "file_name": self._file_name(),
-            "folder_names": self._scaled(summed(paths, paths.aside.clip(max=1), found.ticket, corpus.size)),
             "defines": self._scaled(found.defined(self._query.names)),
             "named": self._shared_among(found.files_named(self._query.paths)),
             "in_trace": self._shared_among(frames[:3], decay=0.5),
@@ -56,8 +57,9 @@ class Signals:
             "closest_commit": self._scaled(closest_commit),
             "similar_commits": self._scaled(similar_commits),
             "changed_lately": self._scaled(self.history.changed_lately),
+            "changed_ever": self._scaled(self.history.changed_ever),
         }
-        return signals | self._near_the_leaders(signals)
+        return signals | {"beside_leaders": self._beside_leaders(signals)}
 
     def of_definitions(self, file: int, definitions: list[Definition]) -> dict[str, Floats]:
         found, query = self.matches, self._query
@@ -74,8 +76,6 @@ class Signals:
 
         return {
             "ticket_words": text,
-            "title_words": relative(found.title_in_passages[own]),
-            "size": np.log1p(self._corpus.passage_lengths[own]) / 5,
             "callable": np.array([definition.kind in CALLABLES for definition in definitions], float),
             "named": np.array([query.names.get(d.name, 0.0) for d in definitions]) ** 0.5,
             "owner_named": np.array([query.names.get(owner.rpartition(".")[2], 0.0) for owner in owners])
@@ -85,40 +85,16 @@ class Signals:
             "quoted": np.log1p(self._quoted[own]) / 2,
         }
 
-    def _near_the_leaders(self, signals: dict[str, Floats]) -> dict[str, Floats]:
-        """A fault often lies one step from where the ticket's words are: in a callee, or in the next file."""
-        corpus, folders = self._corpus, self.layout.folders
+    def _beside_leaders(self, signals: dict[str, Floats]) -> Floats:
+        """A fault often lies one step from where the ticket's words are: in the next file of the folder."""
+        folders, size = self.layout.folders, self._corpus.size
         names = ("ticket_words", "ticket_in_passage", "title_in_passage", "defines", "file_name", "quoted")
         odds = np.exp(1.5 * np.sum([signals[name] for name in names], axis=0)) * self._is_source
         lead = odds / max(odds.sum(), 1)
-        passages = relative(self.matches.ticket_in_passages * self._is_source[corpus.owners]) ** 4
-        callers = passages * relative(lead)[corpus.owners] ** 0.5
-        return {
-            "beside_leaders": (totals(folders, lead, corpus.size)[folders] - lead).clip(min=0) ** 0.5,
-            "called_by_leaders": self._scaled(
-                self._called(np.argsort(-lead, kind="stable")[:_LEADERS], callers)
-            ),
-        }
-
-    def _called(self, files: Integers, callers: Floats) -> Floats:
-        """For each of these files, how much the calling passages of other files use its most used name."""
-        corpus = self._corpus
-        defined = [
-            (file, name)
-            for file in files
-            for name in dict.fromkeys(fields[0] for fields in (corpus.note(file) or [[]])[0])
-            if len(name) > 5
-        ]
-        names, which = np.unique(terms(Field.BODY, whole_words([n for _, n in defined])), return_inverse=True)
-        definers = np.array([file for file, _ in defined], np.int64)
-        uses = corpus.in_passages(names)
-        uses = uses.where(uses.main > 0)
-        outside = ~np.isin(
-            uses.term * corpus.size + corpus.owners[uses.place], which * corpus.size + definers
-        )
-        called = totals(uses.term, callers[uses.place] * outside, len(names))
-        called /= (np.bincount(uses.term, minlength=len(names)) + 3) ** 0.5 * np.bincount(which)
-        return largest(definers, called[which], corpus.size)
+        neighbours = (totals(folders, lead, size)[folders] - lead).clip(min=0)
+        crowd = totals(folders, self._is_source.astype(float), size)[folders]
+        beside: Floats = np.sqrt(neighbours / (1 + crowd / 20))
+        return beside
 
     @cached_property
     def _concentration(self) -> Floats:
