@@ -5,15 +5,14 @@ A `repository` is the folder of a main work tree, or a URL.
 
 import hashlib
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Self
 
 from ticketsmith.records import Record
+from ticketsmith.records.remedies import Edit, Hook, Move, Verdict
 
 Signal = Literal["tool_error", "retry", "user_correction", "inefficiency", "repair", "review_finding"]
 AgentName = Literal["claude-code", "codex", "ticketsmith"]
 ClaimKind = Literal["path", "symbol", "script", "target", "program", "flag", "version", "url", "practice"]
-Verdict = Literal["current", "changed", "dead", "unknown"]
-Move = Literal["add", "strengthen", "fix-stale", "remove", "escalate", "skip"]
 Stage = Literal["skipped", "vetoed", "proposed", "open", "merged", "rejected", "outdated"]
 Effect = Literal["helped", "no_effect", "worse", "too_early"]
 
@@ -80,6 +79,10 @@ class Cluster(Record):
     samples: tuple[Sample, ...]
     trend: tuple[Week, ...]
 
+    @property
+    def places(self) -> tuple[str, ...]:
+        return (self.repository,) if self.repository else self.seen_in
+
 
 class Mined(Record):
     """The sum of every log read so far."""
@@ -119,19 +122,9 @@ class Audit(Record):
     claims: tuple[Claim, ...]
 
 
-class Edit(Record):
-    path: str
-    old: str = ""
-    """Empty to add to the end of the file."""
-    new: str = ""
-
-
-class Hook(Record):
-    refuses: Literal["whole_file_read", "command", "edit"]
-    message: str
-    pattern: str = ""
-    blocks: str = ""
-    allows: str = ""
+def subject_of(repository: str, cluster: Cluster | None, claim: Claim | None) -> str:
+    """What a proposal is about, which stays the same from one round to the next."""
+    return cluster.id if cluster else identity(repository, claim and claim.key)
 
 
 class Rate(Record):
@@ -153,11 +146,17 @@ class Recheck(Record):
     interval: tuple[float, float]
     """95% bounds on the change in the share of sessions affected. Below zero is better."""
 
+    @property
+    def change(self) -> str:
+        return "95% interval {:+.0f} to {:+.0f} points".format(*(100 * bound for bound in self.interval))
+
 
 class Proposal(Record):
     id: str
     repository: str
     """The one that owns the files."""
+    file: str = "AGENTS.md"
+    """The instruction file concerned."""
     cluster: Cluster | None = None
     """As it stood when this was proposed. A proposal has a cluster or a claim."""
     claim: Claim | None = None
@@ -182,5 +181,19 @@ class Proposal(Record):
     recheck: Recheck | None = None
 
     @property
+    def subject(self) -> str:
+        return subject_of(self.repository, self.cluster, self.claim)
+
+    def updated(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+    @property
     def log_path(self) -> str:
         return f".smith/learning/{self.id}.md"
+
+
+class Round(Record):
+    """A scheduled round, stored so that no second server begins it."""
+
+    project: str
+    begun: datetime

@@ -34,18 +34,24 @@ async def open_job(
     listener: Callable[[Event], None] | None = None,
 ) -> AsyncIterator[Job]:
     """Agents on a throwaway clone, with nothing installed. A `stream` used before is continued."""
-    project, folder = target.project, f"job-{secrets.token_hex(4)}"
+    project = target.project
     async with (
         aclosing(await open_roster(project.agent, settings.environment)) as roster,
         open_hosts(target, settings) as hosts,
     ):
         roster.warm_up()
-        try:
-            origin = await hosts.origin()
-            base = await find_base(origin, project.base, settings.environment)
-            premises = await open_premises(folder, origin, base, project, settings)
+        async with throwaway_premises(hosts, settings) as premises:
             journal = StreamJournal(database, stream, project.limits.budget(), listener)
             crew = Crew(roster, journal, premises.bench(), settings.masker, project.agent.compaction)
             yield Job(crew, journal, premises, hosts)
-        finally:
-            discard_premises(settings.home, folder)
+
+
+@asynccontextmanager
+async def throwaway_premises(hosts: Hosts, settings: Settings) -> AsyncIterator[Premises]:
+    project, folder = hosts.target.project, f"job-{secrets.token_hex(4)}"
+    try:
+        origin = await hosts.origin()
+        base = await find_base(origin, project.base, settings.environment)
+        yield await open_premises(folder, origin, base, project, settings)
+    finally:
+        discard_premises(settings.home, folder)

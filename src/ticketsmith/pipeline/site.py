@@ -84,7 +84,7 @@ async def _set_up_one(state: RunState, hosts: Hosts, settings: Settings, name: s
     # Set-up may write the download cache, so it sees the base commit and none of the model's changes.
     await workspace.restore(b"")
     stack = detect_stack(workspace.root, await workspace.list_files())
-    commands = state.latest(CommandsFixed, name) or _choose_commands(project, premises.guidance, stack)
+    commands = state.latest(CommandsFixed, name) or choose_commands(project, premises.guidance, stack)
     if "bootstrap" not in state.steps:
         await set_up(workspace, premises.shell, commands.setup, stack, commands.test)
     await workspace.ignore_current_changes()
@@ -119,7 +119,7 @@ async def _rebuild(site: Site, log: RunLog) -> None:
     await site.workspace.restore(log.patch)
 
 
-def _choose_commands(project: ProjectSettings, guidance: Guidance, stack: Stack) -> CommandsFixed:
+def choose_commands(project: ProjectSettings, guidance: Guidance, stack: Stack) -> CommandsFixed:
     """The operator's word, else the repository's, else what was detected."""
     return CommandsFixed(
         setup=guidance.commands.setup if project.setup_command is None else project.setup_command,

@@ -7,8 +7,9 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from ticketsmith.records import Record
+from ticketsmith.records.runs import Status
 from ticketsmith.store.database import Database
-from ticketsmith.store.tables import learning
+from ticketsmith.store.tables import learning, runs
 
 R = TypeVar("R", bound=Record)
 
@@ -28,6 +29,14 @@ class LearningStore:
         query = sa.select(learning.c.name, learning.c.stamp).where(learning.c.kind == kind.__name__)
         with self.database.transaction() as connection:
             return {name: stamp for name, stamp in connection.execute(query).all()}  # noqa: C416
+
+    def ended_runs(self) -> dict[str, str]:
+        """The id of each run that has ended, with the time of its last event in nanoseconds."""
+        query = sa.select(runs.c.id, runs.c.updated).where(
+            runs.c.status.in_([s for s in Status if s.has_ended])
+        )
+        with self.database.transaction() as connection:
+            return {row.id: str(int(row.updated.timestamp() * 1e9)) for row in connection.execute(query)}
 
     def put(self, record: Record, name: str = "") -> None:
         self.put_all([(record, name, "")])

@@ -128,6 +128,11 @@ class Workspace:
         await workspace._prepare()
         return workspace
 
+    @property
+    def repository(self) -> Repository:
+        """For questions about history."""
+        return self._repository
+
     def shell(self, sandbox: Sandbox, *, cache: Path | None = None, private: Sequence[Path] = ()) -> Shell:
         """The shell for this workspace. `private` is what it must not read, such as SMITH_HOME."""
         hidden = [*private, self.folder]

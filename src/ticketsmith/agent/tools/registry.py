@@ -9,6 +9,7 @@ from ticketsmith.agent.tools.findings import Answer, Interpret
 from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.agent.tools.grep import Grep
 from ticketsmith.agent.tools.invite import Invite
+from ticketsmith.agent.tools.lessons import Conclude, Propose, Vet
 from ticketsmith.agent.tools.list_files import ListFiles
 from ticketsmith.agent.tools.locate import Locate
 from ticketsmith.agent.tools.lock_scope import LockScope
@@ -41,6 +42,9 @@ BUILT_IN: tuple[type[Call], ...] = (
     Answer,
     Interpret,
     LockScope,
+    Propose,
+    Vet,
+    Conclude,
     Invite,
     Opinion,
 )

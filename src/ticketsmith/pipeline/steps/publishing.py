@@ -9,6 +9,7 @@ from ticketsmith.events import Published, PullOpened, Pushed, Warned
 from ticketsmith.hosting.forge import Forge
 from ticketsmith.hosting.posting import inert
 from ticketsmith.languages.roles import is_ci
+from ticketsmith.masking import Masker
 from ticketsmith.pipeline.hosts import Hosts
 from ticketsmith.pipeline.naming import title_from
 from ticketsmith.pipeline.outcomes import Outcome, Pause
@@ -18,6 +19,7 @@ from ticketsmith.pipeline.site import Site
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.steps.merging import settle_branches
 from ticketsmith.pipeline.verdict import Evidence, objections
+from ticketsmith.workspace.clone import Workspace
 from ticketsmith.workspace.commits import BranchHasOtherWork
 from ticketsmith.workspace.secrets import find_secrets
 
@@ -29,8 +31,7 @@ async def publish(
     state = log.state
     if not state.work:
         return Outcome("nothing to publish", [Published(pr_url=None, objections=())], result="skipped")
-    if secrets := find_secrets(await site.workspace.diff(), settings.masker):
-        raise SmithError(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")
+    await refuse_secrets(site.workspace, settings.masker)
     changed = await site.changed_repositories()
     reasons = objections(_evidence(state, digest(await site.workspace.checkpoint())))
     reasons += await _left_undone(state, site)
@@ -142,3 +143,8 @@ def _evidence(state: RunState, tree: str) -> Evidence:
 def _commit_message(state: RunState, project: ProjectSettings) -> str:
     summary = inert(state.work.summary) if state.work else ""
     return f"{title_from(project.naming.commit, state.ticket)}\n\n{summary}".strip()
+
+
+async def refuse_secrets(workspace: Workspace, masker: Masker) -> None:
+    if secrets := find_secrets(await workspace.diff(), masker):
+        raise SmithError(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")

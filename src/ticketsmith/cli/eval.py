@@ -1,0 +1,147 @@
+"""`smith eval`."""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ticketsmith.cli.display import markdown
+from ticketsmith.cli.learn import tell
+from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_options, stdout
+from ticketsmith.cli.place import ProjectOption, RepoOption, request_for
+from ticketsmith.cli.run import check_budget
+from ticketsmith.cli.stored_runs import open_store
+from ticketsmith.config.loading import load_settings
+from ticketsmith.errors import UsageError
+from ticketsmith.learning.evaluation.arms import Arm, instructions_in, steering_files
+from ticketsmith.learning.evaluation.comparing import Evaluation, history_of
+from ticketsmith.learning.evaluation.results import Attempt, Comparison
+from ticketsmith.learning.evaluation.tasks import Task, swe_bench_tasks
+from ticketsmith.learning.owners import open_clone
+from ticketsmith.learning.rendering import render
+from ticketsmith.pipeline.target import Target, find_target
+from ticketsmith.pipeline.wording import slug
+from ticketsmith.records.runs import RunRequest
+
+USUAL_TASKS = 10
+Twice = list[str] | None
+
+
+def evaluate(
+    repo: RepoOption = None,
+    project: ProjectOption = None,
+    model: Annotated[Twice, typer.Option(metavar="NAME", help="A model. Give two to compare them.")] = None,
+    settings: Annotated[
+        Twice, typer.Option(metavar="FILE", help="A smith.yml. Give two to compare them.")
+    ] = None,
+    instructions: Annotated[
+        Twice,
+        typer.Option(metavar="BRANCH|none", help="Whose AGENTS.md and the like. Give two to compare them."),
+    ] = None,
+    tasks: Annotated[
+        int | None, typer.Option(min=1, help=f"How many. Default: {USUAL_TASKS}, or every row.")
+    ] = None,
+    budget: Annotated[
+        float, typer.Option(metavar="USD", callback=check_budget, help="For all runs together.")
+    ] = 10,
+    swe_bench: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Take the tasks from these rows.")
+    ] = None,
+    predictions: Annotated[Path, typer.Option(help="Where to write patches for --swe-bench.")] = Path(
+        "predictions.jsonl"
+    ),
+    test_command: Annotated[str | None, typer.Option(help="Runs the tests. Default: detected.")] = None,
+    setup_command: Annotated[
+        str | None, typer.Option(help="Installs dependencies. Default: detected.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure the resolve rate and cost on past fixes, or compare two models, settings or instruction sets."""
+    request = evaluation_request(repo, project).model_copy(
+        update={"test_command": test_command, "setup_command": setup_command}
+    )
+    target = find_target(current_settings(), request)
+    arms = asyncio.run(_arms(target, model or [], settings or [], instructions or []))
+    evaluation = Evaluation(open_store(), request, arms, budget, tell)
+    if swe_bench:
+        rows = swe_bench_tasks(swe_bench, request.repo if repo else None)
+        evaluation.on_attempt = _writer(predictions, arms)
+        comparison = asyncio.run(evaluation.compare(_each(rows), tasks or len(rows)))
+    else:
+        comparison = asyncio.run(_on_history(evaluation, target, tasks or USUAL_TASKS))
+    if as_json:
+        emit(comparison.model_dump(mode="json"))
+    else:
+        stdout.print(markdown(render("comparison.md", comparison=comparison)))
+    if not comparison.attempts:
+        tell("A task is a commit that reads like a fix, with tests that fail without it and pass with it.")
+        raise typer.Exit(1)
+
+
+def evaluation_request(repo: str | None, project: str | None) -> RunRequest:
+    """It names the project, because its runs will be on a copy that no project has as its source."""
+    request = request_for("An evaluation", repo, project)
+    return request.model_copy(update={"project": find_target(current_settings(), request).name})
+
+
+async def _arms(target: Target, models: list[str], files: list[str], revisions: list[str]) -> list[Arm]:
+    """An option given once holds for both arms."""
+    options = (models, files, revisions)
+    if (count := max(1, *map(len, options))) > 2:
+        raise UsageError("Give each of --model, --settings and --instructions at most twice.")
+    arms = []
+    for place in range(count):
+        model, file, revision = (given[place % len(given)] if given else None for given in options)
+        variables = {**os.environ, "SMITH_MODEL": model} if model else os.environ
+        settings = load_settings(
+            variables, Path(file) if file else shared_options.config, shared_options.env_file
+        )
+        name = ", ".join(given[place] for given in options if len(given) == count) or "ticketsmith"
+        name += " again" * any(arm.name == name for arm in arms)
+        arms.append(Arm(name, settings, await _instructions(target, revision) if revision else None))
+    return arms
+
+
+async def _instructions(target: Target, revision: str) -> dict[str, bytes | None]:
+    if revision.lower() == "none":
+        return dict.fromkeys(steering_files(target.project))
+    there = replace(target, project=target.project.model_copy(update={"base": revision}))
+    async with open_clone(current_settings(), there) as (premises, _):
+        return instructions_in(premises.files, target.project)
+
+
+async def _on_history(evaluation: Evaluation, target: Target, tasks: int) -> Comparison:
+    async with open_clone(current_settings(), target) as (premises, _):
+        return await evaluation.compare(history_of(premises.workspace), tasks)
+
+
+async def _each(tasks: Sequence[Task]) -> AsyncIterator[Task]:
+    for task in tasks:
+        yield task
+
+
+def _writer(path: Path, arms: Sequence[Arm]) -> Callable[[Attempt], None]:
+    """Each patch is written as it comes, so that a stop loses nothing that was paid for."""
+    files = {
+        arm.name: path.with_stem(f"{path.stem}-{number}-{slug(arm.name)}") if arms[1:] else path
+        for number, arm in enumerate(arms, 1)
+    }
+    for file in files.values():
+        if file.exists() and file.stat().st_size:
+            raise UsageError(
+                f"{file} already holds predictions. Move it, or name another with --predictions."
+            )
+    for file in files.values():
+        file.touch()
+
+    def write(attempt: Attempt) -> None:
+        row = {"instance_id": attempt.task, "model_name_or_path": attempt.arm, "model_patch": attempt.patch}
+        with files[attempt.arm].open("a") as output:
+            output.write(json.dumps(row) + "\n")
+
+    return write

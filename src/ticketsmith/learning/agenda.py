@@ -1,0 +1,58 @@
+"""Which clusters and stale claims are worth an analyst's time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from ticketsmith.config.settings import Settings
+from ticketsmith.learning.owners import Owner, owner_of, repository_of
+from ticketsmith.learning.records import Audit, Claim, Cluster, Mined, Proposal, subject_of
+from ticketsmith.pipeline.target import Target
+from ticketsmith.store.learning import LearningStore
+
+
+@dataclass(frozen=True)
+class Topic:
+    owner: Owner
+    cluster: Cluster | None
+    claim: Claim | None
+    earlier: Sequence[Proposal]
+    """About the same thing, oldest first."""
+
+
+def agenda(settings: Settings, store: LearningStore, target: Target) -> list[Topic]:
+    """Clusters and claims in turn, the weightiest of each first."""
+    repository, proposals = repository_of(target), sorted(store.all(Proposal), key=lambda each: each.created)
+
+    def topic(owner: Owner, cluster: Cluster | None, claim: Claim | None) -> Topic:
+        subject = subject_of(owner.repository, cluster, claim)
+        return Topic(owner, cluster, claim, [each for each in proposals if each.subject == subject])
+
+    clusters = _distinct((store.get(Mined) or Mined()).clusters)
+    mined = (topic(owner, each, None) for each in clusters if (owner := owner_of(each, target, settings)))
+    claims = audit.claims if (audit := store.get(Audit, repository)) else ()
+    stale = (topic(Owner(repository, (each.file,)), None, each) for each in claims if each.is_stale)
+    pairs = zip_longest(filter(is_due, mined), filter(is_due, stale))
+    return list(filter(None, chain.from_iterable(pairs)))[: target.project.learning.proposals]
+
+
+def is_due(topic: Topic) -> bool:
+    if not topic.earlier:
+        return True
+    last = topic.earlier[-1]
+    if last.undoes:
+        # The remedy did nothing, and its withdrawal is decided, so another may be tried.
+        return last.stage not in ("proposed", "open")
+    if last.stage in ("skipped", "vetoed"):
+        return bool(topic.cluster and last.cluster and topic.cluster.sessions >= 2 * last.cluster.sessions)
+    return last.stage == "outdated" and sum(each.stage == "outdated" for each in topic.earlier) < 2
+
+
+def _distinct(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
+    """Retries of an error are the same problem as the error."""
+    errors = {(each.fingerprint, each.repository) for each in clusters if each.signal == "tool_error"}
+    return (
+        each
+        for each in clusters
+        if each.signal != "retry" or (each.fingerprint, each.repository) not in errors
+    )

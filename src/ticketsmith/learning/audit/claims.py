@@ -1,0 +1,169 @@
+"""Finds what an instruction file claims, from its text alone."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from ticketsmith.learning.records import ClaimKind
+
+LONGEST_LINE = 2000
+_SHELLS = ("bash", "sh", "shell", "console", "zsh")
+PROGRAMS = frozenset(
+    """bun bundle cargo deno docker dotnet eslint gh git go golangci-lint gradle hatch jest jq just kubectl make
+    mise mvn mypy node nox npm npx pdm pip pip3 pnpm poetry pre-commit prettier pyright pytest python python3 rake
+    rg rspec ruby ruff rustc task terraform tox tsc uv uvx vitest yarn bash sh""".split()  # noqa: SIM905
+)
+EXTENSIONS = frozenset(
+    """bash c cc cfg cjs conf cpp cs csproj css dart erb ex go gradle graphql h hpp html ini java js json jsonc jsx
+    kt kts lock lua md mdc mdx mjs mk mod php pkl proto ps1 py pyi rb rs rst scala scss sh snap sql svelte swift tf
+    tmpl toml ts tsx txt vue xml yaml yml zig""".split()  # noqa: SIM905
+)
+
+_URL = re.compile(r"https?://[^\s<>`\"')\]]+")
+_SPAN = re.compile(r"(`+)([^`]+)\1")
+_LINK = re.compile(r"\]\(([^()\s#]+)(?:#[^()\s]*)?\)")
+_BARE_PATH = re.compile(r"(?<![^\s(*])@?((?:\.{1,2}/)?[\w.-]+(?:/[\w.-]+)+|(?<=@)[\w.-]+\.md)")
+_PATH = re.compile(r"@?(/?(?:[\w.+-]+/)*[\w.+-]+/?)(?::\d+(?:-\d+)?|#\S+|::?(\w+)(?:\(\))?)?")
+_SYMBOL = re.compile(r"@?((?:[A-Za-z_]\w*(?:\.|::|#))*[A-Za-z_]\w*)(\(.*\))?")
+_COMPOUND = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]")
+_SCRIPT = re.compile(r"(?:npm run(?:-script)?|(?:pnpm|yarn|bun)(?: run)?) [a-z][\w:.-]*(?!\S)|npm test\b")
+_TARGET = re.compile(r"(?:make|just)(?: -j\d*| -s| \w+=\S*)* [A-Za-z][\w./-]*(?!\S)")
+_VERSION = re.compile(
+    r"(?<![\w./-])([A-Za-z@][\w./-]{1,40}?)[*`:]{0,3}(?: v?|@\^?| ?[>=~]= ?)(\d+(?:\.\d+){0,2})(?:\.x)?\+?(?![\w%-]|\.\d)"
+)
+_PRACTICE = re.compile(
+    r"(?i)\b(best practice|recommended (way|approach)|is deprecated|are deprecated|idiomatic|latest (stable|version)|officially)\b"
+)
+_HEDGE = re.compile(
+    r"""(?ix) \be\.g\b | \b(for\ example|for\ instance|such\ as|examples?:|like\ `|etc\b|i\.e\b)
+    | \b(creat(e|es|ed|ing)|generat(e|es|ed)|writes?\ (it\ )?to|written|sav(e|es|ed)|outputs?|produces?|add\ (a|an|new))\b
+    | \b(never|not|no|don.t|avoid|instead\ of|rather\ than|without|removed|deleted|renamed|replaced|former(ly)?|previously|legacy|old)\b
+    | \b(if\ (it|present|there|a|any|you)|optional(ly)?|planned|future|would|upstream|external)\b | \u274c | \u2192 | ->"""
+)
+_HEDGED_SECTION = re.compile(
+    r"(?i)\b(examples?|templates?|naming|roadmap|planned|changelog|history|anti-patterns?)\b"
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    kind: ClaimKind
+    text: str
+    line: int
+    context: str
+    is_hedged: bool
+    """Its sentence may speak of something that need not exist: an example, an output, a ban or the past."""
+    is_argument: bool = False
+    """It stands in a command, where it may name what the command makes."""
+
+
+def mentions_in(text: str) -> Iterator[Mention]:
+    lines, heading = text.split("\n"), ""
+    fences = {
+        number: token.info.strip().lower()
+        for token in MarkdownIt().disable("inline").parse(text)
+        if token.type == "fence" and token.map
+        for number in range(*token.map)
+    }
+    for number, line in enumerate(each.strip()[:LONGEST_LINE] for each in lines):
+        if number not in fences:
+            heading = line if line.startswith("#") else heading
+            found = [
+                (kind, words, _is_hedged(sentence), is_argument)
+                for sentence in re.split(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.;])\s+(?=[A-Z*`])", line)
+                for kind, words, is_argument in _in_prose(sentence)
+            ]
+        elif fences[number] in _SHELLS or (not fences[number] and line.partition(" ")[0] in PROGRAMS):
+            found = [(kind, words, False, is_argument) for kind, words, is_argument in _in_commands(line)]
+        else:
+            continue
+        for kind, words, is_hedged, is_argument in found:
+            yield Mention(
+                kind, words, number + 1, line, is_hedged or bool(_HEDGED_SECTION.search(heading)), is_argument
+            )
+
+
+Found = Iterator[tuple[ClaimKind, str, bool]]
+
+
+def _is_hedged(sentence: str) -> bool:
+    return bool(_HEDGE.search(_SPAN.sub("``", _LINK.sub("]", sentence))))
+
+
+def _in_prose(sentence: str) -> Found:
+    yield from (("url", url.rstrip(".,;:*"), False) for url in _URL.findall(sentence))
+    for _, code in _SPAN.findall(re.sub(r"\[[^\[\]]*\]\(", "(", sentence)):
+        yield from _in_code(code.strip())
+    plain = _SPAN.sub(" ", sentence)
+    yield from (
+        ("path", target, False) for target in _LINK.findall(plain) if ":" not in target and _is_path(target)
+    )
+    plain = _URL.sub(" ", re.sub(r"\[[^\[\]]*\]\([^()]*\)", " ", plain))
+    for word in _BARE_PATH.findall(plain):
+        if word.rstrip(".").rpartition(".")[2] in EXTENSIONS:
+            yield "path", word.rstrip("."), False
+    yield from (
+        ("version", f"{name} {number}", False) for name, number in _VERSION.findall(_URL.sub("", sentence))
+    )
+    if _PRACTICE.search(plain):
+        yield "practice", sentence.lstrip("-*# "), False
+
+
+def _in_code(code: str) -> Found:
+    if " " in code and not _SYMBOL.fullmatch(code):
+        if (
+            (first := code.partition(" ")[0]) in PROGRAMS
+            or first == "cd"
+            or first.startswith("./")
+            or "=" in first
+        ):
+            yield from _in_commands(code)
+    elif (path := _PATH.fullmatch(code)) and _is_path(path[1]):
+        yield "path", path[1], False
+        if path[2]:
+            yield "symbol", path[2], False
+    elif (symbol := _SYMBOL.fullmatch(code)) and (symbol[2] or _COMPOUND.search(symbol[1])):
+        yield "symbol", symbol[1] + "()" * bool(symbol[2]), False
+
+
+def _in_commands(line: str) -> Found:
+    for command in re.split(r"&&|\|\|?|;", re.sub(r"^\$ |(^|\s)#.*|\"[^\"]*\"|'[^']*'|\s>>?\s.*", "", line)):
+        command = " ".join(re.sub(r"^(\s*\w+=\S*)+", "", command).split())
+        program, *arguments = command.split() or [""]
+        if script := _SCRIPT.match(command):
+            yield "script", script[0], False
+        elif target := _TARGET.match(command):
+            yield "target", f"{program} {target[0].split()[-1]}", False
+        if program in PROGRAMS:
+            yield "program", program, False
+        elif program.startswith("./") and _PATH.fullmatch(program):
+            yield "path", program, False
+        else:
+            continue
+        yield from _in_arguments(program, arguments)
+
+
+def _in_arguments(program: str, arguments: list[str]) -> Found:
+    """A flag is claimed together with the words before the first flag, which say whose it is."""
+    owner = " ".join([program, *arguments]).partition(" --")[0]
+    for word in arguments:
+        if flag := re.match(r"--[a-z][\w-]+", word):
+            yield "flag", f"{owner} {flag[0]}", False
+        elif (path := _PATH.fullmatch(word)) and word.rpartition(".")[2] in EXTENSIONS and _is_path(word):
+            is_run = re.search(
+                rf"\b(python3?|node|bash|sh|tsx|ruby|uv run) {re.escape(word)}$",
+                owner.partition(word)[0] + word,
+            )
+            yield "path", path[1], not is_run
+
+
+def _is_path(text: str) -> bool:
+    stem, _, extension = text.rpartition("/")[2].rpartition(".")
+    is_address = re.match(r"[\w.-]+\.(com|org|io|dev|net|ai|in)/", text)
+    return (
+        not is_address
+        and ".." not in text.replace("../", "")
+        and (bool(stem and extension in EXTENSIONS) or "/" in text.lstrip("/"))
+    )
