@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ByteSize
 from pydantic.fields import FieldInfo
 
 from ticketsmith.config.complaints import alternatives, is_model
@@ -16,7 +16,14 @@ from ticketsmith.config.settings import SettingsFile
 
 PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
 MARKER = "<!-- `make docs` writes the rest of this page. -->\n"
-TYPE_NAMES = {str: "text", int: "whole number", float: "number", bool: "`true`, `false`", Path: "path"}
+TYPE_NAMES = {
+    str: "text",
+    int: "whole number",
+    float: "number",
+    bool: "`true`, `false`",
+    Path: "path",
+    ByteSize: "size",
+}
 
 
 def docstrings(model: type[BaseModel]) -> dict[str, str]:

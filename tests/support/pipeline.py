@@ -6,7 +6,7 @@ from contextlib import closing
 from tests.support.shop import TASK
 from ticketsmith.config.loading import load_settings
 from ticketsmith.pipeline.decisions import Decisions
-from ticketsmith.pipeline.engine import Engine, launch
+from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.starting import start_run
 from ticketsmith.pipeline.state import load_state
 from ticketsmith.records.runs import RunRequest
@@ -32,7 +32,7 @@ class Pipeline:
 
     def drive(self, run_id):
         engine = Engine(self.settings, self.store, self.listener)
-        with closing(engine.store.database), asyncio.Runner() as runner, launch(engine):
+        with closing(engine.store.database), asyncio.Runner() as runner:
             runner.run(engine.drive(run_id))
             return load_state(engine.store.database, run_id)
 

@@ -9,7 +9,7 @@ import typer
 
 from ticketsmith.cli.display import print_outcome
 from ticketsmith.cli.foreground import conclude, follow
-from ticketsmith.cli.options import JsonFlag, emit
+from ticketsmith.cli.options import JsonFlag, QueueFlag, emit
 from ticketsmith.cli.run import check_budget
 from ticketsmith.cli.stored_runs import RunId, StoredRun
 from ticketsmith.pipeline.decisions import Decisions
@@ -19,16 +19,21 @@ from ticketsmith.pipeline.target import find_target
 from ticketsmith.records.runs import Status
 
 
-def approve(run_id: RunId, as_json: JsonFlag = False) -> None:
+def approve(run_id: RunId, queue: QueueFlag = False, as_json: JsonFlag = False) -> None:
     """Approve a run's plan or its changes to CI files, and continue it here."""
-    _decide_and_continue(StoredRun.find(run_id), Decisions.approve, as_json)
+    _decide_and_continue(StoredRun.find(run_id), Decisions.approve, queue, as_json)
 
 
 def answer(
-    run_id: RunId, words: Annotated[list[str], typer.Argument(help="Your answer.")], as_json: JsonFlag = False
+    run_id: RunId,
+    words: Annotated[list[str], typer.Argument(help="Your answer.")],
+    queue: QueueFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Answer a run's question, or say what to change in its plan, and continue it here."""
-    _decide_and_continue(StoredRun.find(run_id), lambda decisions: decisions.answer(" ".join(words)), as_json)
+    _decide_and_continue(
+        StoredRun.find(run_id), lambda decisions: decisions.answer(" ".join(words)), queue, as_json
+    )
 
 
 def resume(
@@ -36,6 +41,7 @@ def resume(
     budget: Annotated[
         float | None, typer.Option(metavar="USD", callback=check_budget, help="The run's new total budget.")
     ] = None,
+    queue: QueueFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Continue a run that was interrupted, failed or ran out of budget. No paid call is made again."""
@@ -44,7 +50,7 @@ def resume(
     needs_more = state.pause and state.pause.waiting_for not in ("resume", "budget" if budget else None)
     if needs_more or state.status in (Status.DELIVERED, Status.NEEDS_ATTENTION):
         conclude(state, as_json)
-    _decide_and_continue(run, lambda decisions: decisions.resume(budget), as_json)
+    _decide_and_continue(run, lambda decisions: decisions.resume(budget), queue, as_json)
 
 
 def reject(
@@ -69,13 +75,20 @@ def _decisions(run: StoredRun) -> Decisions:
     return Decisions(run.settings(), run.store, run.id, by=getpass.getuser())
 
 
-def _decide_and_continue(run: StoredRun, decide: Callable[[Decisions], None], as_json: bool) -> None:
+def _decide_and_continue(
+    run: StoredRun, decide: Callable[[Decisions], None], queue: bool, as_json: bool
+) -> None:
     decisions, state = _decisions(run), run.state()
+    engine = Engine(decisions.settings, run.store)
+    if queue:
+        decide(decisions)
+        engine.enqueue(run.id)
+        conclude(run.state(), as_json)
     # A terminal that lacks the keys must leave the run as it found it.
     project = find_target(decisions.settings, state.request).project
     asyncio.run(check_machine(decisions.settings, project, state.steps))
     decide(decisions)
-    conclude(follow(Engine(decisions.settings, run.store), run.id, as_json), as_json)
+    conclude(follow(engine, run.id, as_json), as_json)
 
 
 def _print(run: StoredRun, as_json: bool) -> None:

@@ -15,7 +15,7 @@ from ticketsmith.cli.options import emit, stderr
 from ticketsmith.cli.progress import Progress
 from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.decisions import Decisions
-from ticketsmith.pipeline.engine import Engine, launch
+from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.state import RunState, load_state
 from ticketsmith.records.runs import Status
 
@@ -25,7 +25,7 @@ EXIT_CODES = {Status.DELIVERED: 0, Status.QUEUED: 0, Status.WAITING: 3}
 def follow(engine: Engine, run_id: str, as_json: bool) -> RunState:
     progress = engine.listener = Progress()
     decisions = Decisions(engine.settings, engine.store, run_id, by=getpass.getuser())
-    with asyncio.Runner() as runner, launch(engine):
+    with asyncio.Runner() as runner:
         while True:
             with progress, suppress(KeyboardInterrupt, asyncio.CancelledError):
                 runner.run(_drive(engine, run_id))

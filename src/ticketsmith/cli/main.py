@@ -39,6 +39,8 @@ COMMANDS = {
     "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
     "serve": ("ticketsmith.cli.serve:serve", "Take webhooks, follow pull requests and work on queued runs."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),
+    "carry": ("ticketsmith.cli.carry:carry", "Work on one run, as the command of its container."),
+    "sync-secret": ("ticketsmith.cli.sync_secret:sync_secret", "Copy your .env to a Kubernetes Secret."),
     "setup": ("ticketsmith.cli.setup:setup", "Store a model key, and add a project."),
     "doctor": ("ticketsmith.cli.doctor:doctor", "Check keys, models, git, trackers and the sandbox."),
 }

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ticketsmith.config.settings import Settings
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
+QueueFlag = Annotated[bool, typer.Option("--queue", help="Leave the run to a worker.")]
 
 SHARED_OPTIONS_HELP = """\b
 Every command also takes:
@@ -51,6 +52,11 @@ def split_shared_options(arguments: list[str]) -> list[str]:
 
 @cache
 def current_settings() -> "Settings":
+    return read_settings()
+
+
+def read_settings() -> "Settings":
+    """As they are now. A server or a worker asks every few seconds."""
     from ticketsmith.config.loading import load_settings
 
     return load_settings(os.environ, shared_options.config, shared_options.env_file)

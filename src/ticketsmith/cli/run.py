@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from ticketsmith.cli.foreground import conclude, follow
-from ticketsmith.cli.options import JsonFlag, current_settings, emit, stdout
+from ticketsmith.cli.options import JsonFlag, QueueFlag, current_settings, emit, stdout
 from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.cli.task_text import read_task
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting.references import source_for
-from ticketsmith.pipeline.engine import Engine, launch
+from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.presets import INIT_TASK, describe
 from ticketsmith.pipeline.starting import examine, start_run
 from ticketsmith.pipeline.state import load_state
@@ -53,7 +53,7 @@ def run(
     budget: Annotated[
         float | None, typer.Option(metavar="USD", callback=check_budget, help="Wait once this is spent.")
     ] = None,
-    queue: Annotated[bool, typer.Option("--queue", help="Leave the run to a worker.")] = False,
+    queue: QueueFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn a ticket or plain words into a tested pull request.
@@ -85,8 +85,7 @@ def run(
     run_id = asyncio.run(start_run(settings, engine.store, request, check_models=not queue))
     if not queue:
         conclude(follow(engine, run_id, as_json), as_json)
-    with launch(engine):
-        engine.enqueue(run_id)
+    engine.enqueue(run_id)
     conclude(load_state(engine.store.database, run_id), as_json)
 
 

@@ -1,32 +1,31 @@
 """`smith worker`."""
 
-import asyncio
-import signal
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketsmith import events
-from ticketsmith.cli.options import current_settings, stderr
-from ticketsmith.cli.stored_runs import open_store
-from ticketsmith.pipeline.engine import Engine, launch
-from ticketsmith.pipeline.state import RunState
+from ticketsmith.cli.service import Host, run_service
+from ticketsmith.pipeline.engine import Engine
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
-def worker(concurrency: Annotated[int, typer.Option(min=1, help="Runs to work on at once.")] = 2) -> None:
-    """Take runs that were started with --queue, until stopped."""
-    asyncio.run(_serve(Engine(current_settings(), open_store(), report), concurrency))
+def worker(
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, help="In place of workers.per_worker, and so for every worker.")
+    ] = None,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /health, /ready and /metrics here.")
+    ] = None,
+) -> None:
+    """Work on queued runs until stopped, and then hand back those in hand."""
+    run_service(concurrency, host, port, _probes)
 
 
-async def _serve(engine: Engine, concurrency: int) -> None:
-    stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    with launch(engine, concurrency=concurrency):
-        stderr.print("Waiting for runs.")
-        await stopping.wait()
+def _probes(engine: Engine) -> "FastAPI":
+    from ticketsmith.web.probes import build_probes
+    from ticketsmith.web.server import Server
 
-
-def report(event: events.Event, state: RunState) -> None:
-    if isinstance(event, events.RunStarted | events.RunPaused | events.RunEnded):
-        stderr.print(f"Run {state.id}: {state.status}")
+    return build_probes(Server(engine))

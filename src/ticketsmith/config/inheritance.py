@@ -28,8 +28,8 @@ def _merge(defaults: Keys, own: Keys) -> Keys:
 
 
 def _spelled_out(keys: Keys) -> Keys:
-    sandbox = keys.get("sandbox")
-    return keys | {"sandbox": {"kind": sandbox.strip().lower()}} if isinstance(sandbox, str) else dict(keys)
+    bare = (name for name in ("sandbox", "runner") if isinstance(keys.get(name), str))
+    return keys | {name: {"kind": keys[name].strip().lower()} for name in bare}
 
 
 def _agent_for(inherited: Keys, own: Keys) -> Keys:

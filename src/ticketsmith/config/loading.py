@@ -154,6 +154,7 @@ def _assemble(file: SettingsFile, path: Path | None, home: Path, variables: Mapp
         projects={name: _settled(project, folder, environment) for name, project in file.projects.items()},
         pipelines=file.pipelines,
         masker=masker,
+        workers=file.workers,
     )
 
 

@@ -12,6 +12,7 @@ from ticketsmith.config.mcp import McpServerSettings, ServerName
 from ticketsmith.config.sandbox import GitSettings, SandboxSettings
 from ticketsmith.config.section import Section
 from ticketsmith.config.triggers import TriggerSettings
+from ticketsmith.config.workers import RunnerSettings
 
 DEFAULT_PRINCIPLES_PATH = ".smith/coding-principles.md"
 
@@ -87,6 +88,8 @@ class ProjectSettings(Section):
     limits: Limits = Field(default_factory=Limits)
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    runner: RunnerSettings = Field(default_factory=RunnerSettings)
+    """Where a run works: `local`, `docker` or `kubernetes`."""
     git: GitSettings = Field(default_factory=GitSettings)
     mcp_servers: dict[ServerName, McpServerSettings] = Field(default_factory=dict)
     """MCP servers whose tools the terminal agent may call, by name."""

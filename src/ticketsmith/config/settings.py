@@ -9,6 +9,7 @@ from ticketsmith.config.complaints import suggestion
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.pipelines import StepNames
 from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.workers import WorkerSettings
 from ticketsmith.errors import UsageError
 from ticketsmith.masking import Masker
 
@@ -22,6 +23,8 @@ class SettingsFile(ProjectSettings):
     """Your own pipelines: a name and its list of steps."""
     secrets: dict[str, str] = Field(default_factory=dict, repr=False)
     """Supplies variables: `github_token` is `GITHUB_TOKEN`, and so on."""
+    workers: WorkerSettings = Field(default_factory=WorkerSettings)
+    """How many queued runs are worked on at once."""
     ca_bundle: str | None = None
     """A file with your company's certificate authority, trusted as well as the system's."""
 
@@ -40,6 +43,7 @@ class Settings:
     masker: Masker
     env_file: Path | None = None
     """The file that --env-file named."""
+    workers: WorkerSettings = field(default_factory=WorkerSettings)
 
     @property
     def private_paths(self) -> list[Path]:

@@ -15,6 +15,7 @@ from ticketsmith.pipeline.run_log import RunLog, masked_event
 from ticketsmith.pipeline.state import RunState
 from ticketsmith.pipeline.supplies import Supplies
 from ticketsmith.records.runs import Status
+from ticketsmith.store.database import Disconnected
 from ticketsmith.store.runs import LostOwnership
 
 logger = logging.getLogger(__name__)
@@ -39,11 +40,11 @@ class Driver:
             await self._take_step()
         except Pause as pause:
             await self.stop(events.RunPaused(waiting_for=pause.waiting_for, detail=pause.detail))
-        except LostOwnership:
+        except (LostOwnership, Disconnected):
             raise
         except Exception as error:
             logger.debug("Step failed", exc_info=error)
-            await self.stop(_failure(error))
+            await self.stop(failure_of(error))
         else:
             return await self._next()
         return None
@@ -103,14 +104,14 @@ class Driver:
             self.log.confirm_ownership()
             if warning := await announce(hosts, foreseen):
                 self.log.record(events.Warned(text=warning))
-        except LostOwnership:
+        except (LostOwnership, Disconnected):
             raise
         except SmithError as error:
             return f"The status could not be posted on {where}: {error}"
         return None
 
 
-def _failure(error: Exception) -> events.RunEnded:
+def failure_of(error: Exception) -> events.RunEnded:
     expected = isinstance(error, SmithError | OSError)
     reason = str(error) if expected else f"Internal error ({error!r}). Resume with --verbose to see where."
     return events.RunEnded(

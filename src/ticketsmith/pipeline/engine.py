@@ -1,124 +1,151 @@
-"""Runs as DBOS workflows. One workflow carries a run until it ends or has to wait."""
+"""Carries a run until it ends or has to wait: in this process, or in a container that this one watches."""
 
 import asyncio
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
-
+from ticketsmith import events
 from ticketsmith.config.settings import Settings
-from ticketsmith.errors import Unavailable
-from ticketsmith.events import RunPaused
+from ticketsmith.errors import SmithError, UsageError
 from ticketsmith.models.roster import open_roster
-from ticketsmith.pipeline.driver import Driver
+from ticketsmith.pipeline.chores import keep_lease
+from ticketsmith.pipeline.driver import Driver, failure_of
 from ticketsmith.pipeline.premises import discard_premises
 from ticketsmith.pipeline.reports import write_reports
-from ticketsmith.pipeline.run_log import Listener, RunLog, own_run
+from ticketsmith.pipeline.run_log import Listener, RunLog
+from ticketsmith.pipeline.state import RunState, follow_state, load_outline
 from ticketsmith.pipeline.supplies import OpenRoster, Supplies
+from ticketsmith.pipeline.target import Target, find_target
 from ticketsmith.records.runs import RunSummary, Status
-from ticketsmith.store.runs import LostOwnership, RunStore
+from ticketsmith.store.database import Disconnected
+from ticketsmith.store.event_log import read_events
+from ticketsmith.store.runs import UNDER_WAY, Claim, LostOwnership, RunIsBusy, RunStore
 
-QUEUE = "runs"
-HEARTBEAT_SECONDS = 1
-# DBOS would otherwise hash the workflow's source, and an upgrade would strand the runs in its queue.
-WORKFLOW_VERSION = "1"
+MOST_DEATHS = 5
 
 
 @dataclass
 class Engine:
     settings: Settings
+    """Read them at each use: they are replaced when they change. A run keeps those that it began with."""
     store: RunStore
     listener: Listener | None = None
     open_roster: OpenRoster = open_roster
 
     async def drive(self, run_id: str) -> RunSummary:
-        """Carry the run in this process until it ends or waits. Cancelling leaves it ready to resume."""
-        with SetWorkflowID(_workflow_id(run_id)):
-            await _drive_run(run_id)
+        """Carry the run from this process until it ends or waits. Cancelling leaves it ready to resume."""
+        await self.carry(self.store.claim(run_id, for_workers=False))
         return self.store.get(run_id)
 
     def enqueue(self, run_id: str) -> None:
-        """Leave the run to whichever worker is free."""
-        with SetWorkflowID(_workflow_id(run_id)):
-            DBOS.enqueue_workflow(QUEUE, _drive_run, run_id)
+        """This run is ready: let a worker have it. Any process may say so, and more than once."""
+        self.store.hand_to_workers(run_id)
 
-    async def _carry(self, run_id: str) -> None:
-        with own_run(self.store, run_id, self.settings.masker, self.listener) as log:
-            work = asyncio.ensure_future(self._take_steps(log))
-            heartbeat = asyncio.create_task(_keep_lease(log))
+    def adopt(self, settings: Settings) -> None:
+        if replace(settings, masker=self.settings.masker) != self.settings:
+            self.settings = settings
+
+    async def carry(self, claim: Claim) -> None:
+        # A copy, which keeps today's settings and waits for a database that is restarting.
+        engine = replace(self, store=RunStore(self.store.database.patient()))
+        state = load_outline(engine.store.database, claim.run_id)
+        if state.status is Status.RUNNING and claim.for_workers and engine._keeps_dying(claim):
+            why = f"{MOST_DEATHS} workers in a row died at the same point, perhaps for lack of memory."
+            await engine.work_on(claim, SmithError(f"{why} Resume the run to try again."))
+        elif target := engine._needing_a_container(state):
+            await engine._supervise(claim, target)
+        else:
+            await engine.work_on(claim)
+
+    async def work_on(self, claim: Claim, failure: SmithError | None = None) -> None:
+        """Take the run's steps here, or else end it with the `failure`."""
+        log = RunLog(self.store, claim, self.settings.masker, self.listener)
+        work = asyncio.ensure_future(self._take_steps(log, failure))
+        with keep_lease(self.store, claim, partial(work.get_loop().call_soon_threadsafe, work.cancel)):
             try:
-                await asyncio.wait([work, heartbeat], return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait([work])
             finally:
-                for task in (work, heartbeat):
-                    task.cancel()
-                await asyncio.wait([work, heartbeat])
-                self._leave(log)
-            with suppress(LostOwnership, asyncio.CancelledError):
-                work.result()
+                work.cancel()
+                await asyncio.wait([work])
+                self._leave(log, claim, work.cancelled() or isinstance(work.exception(), Disconnected))
+        with suppress(LostOwnership, asyncio.CancelledError):
+            work.result()
 
-    async def _take_steps(self, log: RunLog) -> None:
+    async def _take_steps(self, log: RunLog, failure: SmithError | None) -> None:
         async with Supplies(log, self.settings, self.open_roster) as supplies:
             driver = Driver(log, supplies, self.settings)
-            step = await DBOS.run_step_async({"name": "begin"}, driver.begin)
+            if failure:
+                await driver.stop(failure_of(failure))
+                return
+            step = await driver.begin()
             while step:
-                step = await DBOS.run_step_async({"name": step}, driver.advance)
+                step = await driver.advance()
 
-    def _leave(self, log: RunLog) -> None:
-        if log.state.status is Status.RUNNING:
-            with suppress(LostOwnership):
-                log.record(RunPaused(waiting_for="resume", detail="The run was interrupted."))
+    def _leave(self, log: RunLog, claim: Claim, was_interrupted: bool) -> None:
+        with suppress(LostOwnership):
+            if log.state.status in UNDER_WAY and claim.for_workers and was_interrupted:
+                log.record(events.RunQueued())
+            elif log.state.status in UNDER_WAY:
+                log.record(events.RunPaused(waiting_for="resume", detail="The run was interrupted."))
                 write_reports(log.state, self.settings.home)
-        if self.store.get(log.state.id).status.has_ended:
-            discard_premises(self.settings.home, log.state.id)
+        self.store.release(claim)
+        if self.store.get(claim.run_id).status.has_ended:
+            discard_premises(self.settings.home, claim.run_id)
+
+    def _keeps_dying(self, claim: Claim) -> bool:
+        history = (entry.event for entry in reversed(read_events(self.store.database, claim.run_id)))
+        idle = takewhile(lambda event: isinstance(event, _NO_PROGRESS), history)
+        return sum(isinstance(event, events.RunStarted) for event in idle) >= MOST_DEATHS
+
+    def _needing_a_container(self, state: RunState) -> Target | None:
+        with suppress(UsageError):  # The first step will meet it again, and fail the run with it.
+            target = find_target(self.settings, state.request)
+            if target.project.runner.kind != "local" and state.status in UNDER_WAY:
+                return target
+        return None
+
+    async def _supervise(self, claim: Claim, target: Target) -> None:
+        from ticketsmith.pipeline.runners.supervision import start_container
+
+        catch_up = follow_state(self.store.database, claim.run_id, self.listener)
+        # The container goes last. Told to stop any sooner, it would hand back a run that should fail.
+        async with AsyncExitStack() as stack:
+            stack.enter_context(keep_lease(self.store, claim, on_loss=lambda: None))  # Until it takes over.
+            try:
+                container = await stack.enter_async_context(
+                    start_container(self.store, claim, target, self.settings)
+                )
+                while await container.is_at_work():
+                    catch_up()
+            except (asyncio.CancelledError, Disconnected):
+                if ours := self._take_back(claim):
+                    self._leave(RunLog(self.store, ours, self.settings.masker, self.listener), ours, True)
+                raise
+            except SmithError as error:
+                if ours := self._take_back(claim):
+                    await self.work_on(ours, error)
+        write_reports(catch_up(), self.settings.home)
+
+    def _take_back(self, claim: Claim) -> Claim | None:
+        with suppress(RunIsBusy):
+            if current := self.store.standing(claim):
+                return self.store.claim(claim.run_id, current.attempt, force=True)
+        return None
 
 
-_launched: list[Engine] = []
-"""DBOS is one to a process, and hands a workflow nothing but JSON, so this is how it finds its engine."""
-
-
-@DBOS.workflow(name="drive_run")
-async def _drive_run(run_id: str) -> None:
-    await _launched[0]._carry(run_id)
+_NO_PROGRESS = (events.RunStarted, events.StepStarted, events.Warned)
 
 
 @contextmanager
 def launch(engine: Engine, *, concurrency: int = 0) -> Iterator[Engine]:
-    """Start DBOS. With a `concurrency`, this process also takes that many runs at a time from the queue."""
-    DBOS(
-        config={
-            "name": "ticketsmith",
-            "system_database_url": engine.store.database.engine.url.render_as_string(hide_password=False),
-            "application_version": WORKFLOW_VERSION,
-            # A process that shared another's id would take that one's live work for its own lost work.
-            "executor_id": uuid.uuid4().hex,
-            "serializer": DBOSPortableJSONSerializer(),
-            "log_level": "CRITICAL",
-            # Shutting down waits for one such interval.
-            "notification_listener_polling_interval_sec": 0.5 if concurrency else 0.05,
-        }
-    )
-    _launched.append(engine)
-    try:
-        DBOS.listen_queues([QUEUE] if concurrency else [])
-        DBOS.launch()
-        if concurrency:
-            DBOS.register_queue(QUEUE, worker_concurrency=concurrency)
+    """With a `concurrency`, also work on that many queued runs at a time."""
+    if not concurrency:
         yield engine
-    finally:
-        DBOS.destroy()
-        _launched.clear()
+        return
+    from ticketsmith.pipeline.workers.worker import working
 
-
-async def _keep_lease(log: RunLog) -> None:
-    """Returns when the run has been cancelled or taken over."""
-    with suppress(LostOwnership):
-        while True:
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-            with suppress(Unavailable):
-                log.confirm_ownership()
-
-
-def _workflow_id(run_id: str) -> str:
-    return f"{run_id}-{uuid.uuid4().hex[:8]}"
+    with working(engine, concurrency):
+        yield engine

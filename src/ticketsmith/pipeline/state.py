@@ -1,6 +1,6 @@
 """A run's state, which is nothing but its events, folded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,7 +15,7 @@ from ticketsmith.records.plans import Opinion, Plan
 from ticketsmith.records.runs import RunRequest, RunSummary, Status
 from ticketsmith.records.tickets import Ticket
 from ticketsmith.store.database import Database
-from ticketsmith.store.event_log import read_events
+from ticketsmith.store.event_log import Entry, read_events
 
 DEVELOPER_ROLES = ("planner", "developer")
 
@@ -217,8 +217,31 @@ def load_outline(database: Database, run_id: str) -> RunState:
     return load_state(database, run_id, without=(events.ConversationStarted, events.MessageAdded))
 
 
+def follow_state(
+    database: Database, run_id: str, listener: Callable[[events.Event, RunState], None] | None
+) -> Callable[[], RunState]:
+    """For a run that another process writes. Each call tells the listener what is new."""
+    entries = read_events(database, run_id)
+    state, last = _folded(run_id, entries), entries[-1].id
+
+    def catch_up() -> RunState:
+        nonlocal last
+        for entry in read_events(database, run_id, after=last):
+            state.apply(entry.event, entry.at)
+            last = entry.id
+            if listener:
+                listener(entry.event, state)
+        return state
+
+    return catch_up
+
+
 def load_state(database: Database, run_id: str, without: Sequence[type[events.Event]] = ()) -> RunState:
-    first, *rest = read_events(database, run_id, without=without)
+    return _folded(run_id, read_events(database, run_id, without=without))
+
+
+def _folded(run_id: str, entries: list[Entry]) -> RunState:
+    first, *rest = entries
     assert isinstance(first.event, events.RunRequested)
     state = RunState.begin(run_id, first.event, first.at)
     for entry in rest:

@@ -1,16 +1,23 @@
 """Opens the database and brings its schema up to date."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
+from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from ticketsmith.errors import SmithError, Unavailable, UsageError
 from ticketsmith.store.tables import metadata
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+PATIENCE_SECONDS = 60
+IDLE_TRANSACTION_SECONDS = 20
+"""A process that freezes in a transaction loses its locks before it loses its runs."""
 _SCHEMA_LOCK = 0x536D697468
 
 _versions = sa.Table(
@@ -18,22 +25,41 @@ _versions = sa.Table(
 )
 
 
+class Disconnected(Unavailable):
+    """The database went away, as in a restart. That is no fault of the work."""
+
+
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, migrate: bool = True) -> None:
         self.engine = _create_engine(url)
-        self._migrate()
+        self._patience = 0
+        if migrate:
+            self._migrate()
+        elif not self.is_current():
+            raise UsageError(f"Another version of Ticketsmith wrote the database at {self.engine.url}.")
+
+    def patient(self) -> "Database":
+        """The same database, for a thread that would rather wait for it to come back than fail."""
+        patient = copy(self)
+        patient._patience = PATIENCE_SECONDS if self.engine.dialect.name == "postgresql" else 0
+        return patient
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """A connection whose writes are kept together or not at all."""
         try:
-            with self.engine.begin() as connection:
+            with self._connect() as connection, connection.begin():
                 yield connection
         except sa.exc.IntegrityError:
             raise
-        except sa.exc.DatabaseError as error:
-            cause = str(error.orig).strip().partition("\n")[0]
-            raise Unavailable(f"The database at {self.engine.url} failed: {cause}") from error
+        except sa.exc.DBAPIError as error:
+            kind = Disconnected if error.connection_invalidated else Unavailable
+            raise kind(self._complaint(error)) from error
+
+    def is_current(self) -> bool:
+        """Whether its schema is the one that this version writes."""
+        with self.transaction() as connection:
+            return _version(connection) == _known_versions()[-1]
 
     def upsert(self, table: sa.Table, rows: Sequence[Mapping[str, object]]) -> None:
         """Insert the rows, each in place of any that has its primary key."""
@@ -50,11 +76,24 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    def _connect(self) -> sa.Connection:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                return self.engine.connect()
+            except sa.exc.OperationalError as error:
+                if time.monotonic() >= deadline:
+                    raise Disconnected(self._complaint(error)) from error
+                time.sleep(0.25)
+
+    def _complaint(self, error: sa.exc.DBAPIError) -> str:
+        cause = str(error.orig).strip().partition("\n")[0]
+        return f"The database at {self.engine.url} failed: {cause}"
+
     def _migrate(self) -> None:
-        known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
-        with self.transaction() as connection:
-            if _version(connection) == known[-1]:
-                return
+        if self.is_current():
+            return
+        known = _known_versions()
         with self.transaction() as connection:
             _lock_schema(connection)
             version = _version(connection)
@@ -80,6 +119,11 @@ def upgrade(connection: sa.Connection, version: str = "head") -> None:
     command.upgrade(config, version)
 
 
+@cache
+def _known_versions() -> list[str]:
+    return sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
 def _version(connection: sa.Connection) -> str | None:
     exists = sa.inspect(connection).has_table(_versions.name)
     return connection.scalar(sa.select(_versions.c.version_num)) if exists else None
@@ -99,12 +143,30 @@ def _create_engine(url: str) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError):
         raise UsageError(remedy) from None
     if address.get_backend_name() in ("postgresql", "postgres"):
-        return sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        return _create_postgresql_engine(address)
     if address.get_backend_name() != "sqlite":
         raise UsageError(remedy)
     engine = sa.create_engine(address, connect_args={"timeout": 30})
     sa.event.listen(engine, "connect", _tune_sqlite)
     return engine
+
+
+def _create_postgresql_engine(address: sa.URL) -> sa.Engine:
+    # Without these, a server that vanishes in a fail-over would be waited for until TCP gives up.
+    limits = {"connect_timeout": "10", "tcp_user_timeout": "20000", "keepalives_idle": "10"}
+    engine = sa.create_engine(
+        address.set(drivername="postgresql+psycopg"),
+        connect_args={name: value for name, value in limits.items() if name not in address.query},
+        pool_pre_ping=True,
+        max_overflow=-1,
+    )
+    sa.event.listen(engine, "connect", _tune_postgresql)
+    return engine
+
+
+def _tune_postgresql(connection: DBAPIConnection, _: object) -> None:
+    connection.cursor().execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'")
+    connection.commit()
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -3,6 +3,7 @@
 import os
 import socket
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,14 @@ import psutil
 
 def this_process() -> str:
     return _name(psutil.Process())
+
+
+def container_of(attempt: int) -> str:
+    return f"container of attempt {attempt}"
+
+
+def holds(owner: str | None, lease_until: datetime) -> bool:
+    return owner is not None and lease_until > datetime.now(UTC) and not is_known_dead(owner)
 
 
 def is_known_dead(owner: str) -> bool:

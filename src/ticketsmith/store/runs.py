@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from ticketsmith.errors import SmithError, UsageError
-from ticketsmith.events import Charged, Event
+from ticketsmith.events import Charged, Event, Warned
 from ticketsmith.records.charges import Charge
 from ticketsmith.records.runs import RunSummary, Status
 from ticketsmith.store import owners
@@ -18,6 +18,7 @@ from ticketsmith.store.tables import checkpoints, events, runs
 
 LEASE = timedelta(seconds=30)
 ACTIVE = [status for status in Status if not status.has_ended]
+UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 
 
 class RunIsBusy(UsageError):
@@ -32,6 +33,8 @@ class LostOwnership(SmithError):
 class Claim:
     run_id: str
     attempt: int
+    for_workers: bool = False
+    """Whether the run goes back to the workers if it is interrupted."""
 
 
 class RunStore:
@@ -76,20 +79,64 @@ class RunStore:
             query = sa.select(checkpoints.c.patch).where(checkpoints.c.run_id == run_id)
             return bytes(connection.execute(query).scalar_one())
 
-    def claim(self, run_id: str, *, force: bool = False) -> Claim:
-        """Become the run's only owner. Without `force`, a living owner keeps it."""
+    def claim(
+        self,
+        run_id: str,
+        attempt: int | None = None,
+        *,
+        force: bool = False,
+        for_workers: bool | None = None,
+        owner: str | None = None,
+    ) -> Claim:
+        """Become the run's only owner. Without `force`, a living owner keeps it.
+
+        With an `attempt`, the run must still be under way, and nobody may have claimed it since that one.
+        """
         busy = RunIsBusy(f"Another process is working on run {run_id}. `smith cancel {run_id}` stops it.")
         with self.database.transaction() as connection:
-            row = connection.execute(runs.select().where(runs.c.id == run_id)).one()
-            held = row.owner and row.lease_until > datetime.now(UTC) and not owners.is_known_dead(row.owner)
-            if held and not force:
+            row = connection.execute(runs.select().where(runs.c.id == run_id).with_for_update()).one()
+            is_stale = attempt is not None and (attempt != row.attempt or row.status not in UNDER_WAY)
+            if is_stale or (owners.holds(row.owner, row.lease_until) and not force):
                 raise busy
+            claim = Claim(run_id, row.attempt + 1, row.for_workers if for_workers is None else for_workers)
             taking = _update(Claim(run_id, row.attempt)).values(
-                attempt=row.attempt + 1, owner=owners.this_process(), lease_until=datetime.now(UTC) + LEASE
+                attempt=claim.attempt,
+                for_workers=claim.for_workers,
+                owner=owner or owners.this_process(),
+                lease_until=datetime.now(UTC) + LEASE,
             )
             if not connection.execute(taking).rowcount:
                 raise busy
-        return Claim(run_id, row.attempt + 1)
+        return claim
+
+    def inherit(self, claim: Claim) -> Claim:
+        """Take the run over as the claim's container. Of a container that starts twice, only one succeeds."""
+        return self.claim(claim.run_id, claim.attempt, force=True, owner=owners.container_of(claim.attempt))
+
+    def standing(self, claim: Claim) -> Claim | None:
+        """This claim or its container's, if either still has the run."""
+        query = sa.select(runs.c.attempt).where(
+            runs.c.id == claim.run_id,
+            runs.c.status.in_(UNDER_WAY),
+            ((runs.c.attempt == claim.attempt) & runs.c.owner.is_not(None))
+            | (runs.c.owner == owners.container_of(claim.attempt)),
+        )
+        with self.database.transaction() as connection:
+            attempt = connection.scalar(query)
+        return None if attempt is None else Claim(claim.run_id, attempt)
+
+    def hand_to_workers(self, run_id: str) -> None:
+        """They keep the run until it waits or ends. Does nothing unless it is queued."""
+        queued = runs.update().where(runs.c.id == run_id, runs.c.status == Status.QUEUED)
+        with self.database.transaction() as connection:
+            connection.execute(queued.values(for_workers=True))
+
+    def remark(self, run_id: str, warning: Warned) -> None:
+        """Add a warning to a run that is not ours."""
+        with self.database.transaction() as connection:
+            # The lock keeps a run's events committed in the order of their ids.
+            connection.execute(sa.select(runs.c.id).where(runs.c.id == run_id).with_for_update())
+            append_events(connection, run_id, [warning], datetime.now(UTC))
 
     def renew(self, claim: Claim) -> None:
         with self.database.transaction() as connection:
@@ -103,9 +150,14 @@ class RunStore:
         self, claim: Claim, new: Sequence[Event], summary: RunSummary, patch: bytes | None = None
     ) -> None:
         """Store the events, the summary that follows from them, and the checkpoint, all or none."""
+        values = summary.model_dump()
+        if summary.status not in UNDER_WAY:
+            values["for_workers"] = False
+        if summary.status is Status.WAITING:
+            values["owner"] = None  # An answer may come before the owner has packed up.
         try:
             with self.database.transaction() as connection:
-                _write_as_owner(connection, claim, **summary.model_dump())
+                _write_as_owner(connection, claim, **values)
                 append_events(connection, claim.run_id, new, summary.updated)
                 note_pulls(connection, claim.run_id, new)
                 if patch is not None:

@@ -56,6 +56,9 @@ runs = sa.Table(
     sa.Column("attempt", sa.Integer, nullable=False),
     sa.Column("owner", sa.Text),
     sa.Column("lease_until", Moment),
+    # Whether workers are to carry it on, and the attempt that was last put in their queue.
+    sa.Column("for_workers", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("offered", sa.Integer),
     # The ticket's address. The index allows one active run for each ticket.
     sa.Column("subject", sa.Text, index=True),
     sa.Index(
@@ -65,6 +68,15 @@ runs = sa.Table(
         sqlite_where=sa.text("status IN ('queued', 'running', 'waiting')"),
         postgresql_where=sa.text("status IN ('queued', 'running', 'waiting')"),
     ),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("lease_until", Moment, nullable=False),
+    sa.Column("busy", sa.Integer, nullable=False),
 )
 
 checkpoints = sa.Table(

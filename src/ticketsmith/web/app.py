@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, FastAPI
 
 from ticketsmith.errors import SmithError
-from ticketsmith.web import health, webhooks
+from ticketsmith.web import health, metrics, webhooks
 from ticketsmith.web.server import Server
 
 Task = Callable[[Server], Awaitable[None]]
 
 ROUTERS: list[APIRouter] = [
     health.router,
+    metrics.router,
     webhooks.router,
 ]
 TASKS: list[Task] = [

@@ -1,4 +1,6 @@
-"""GET /health, for load balancers and probes."""
+"""GET /health and /ready. Anyone may ask, so they tell nothing but yes or no."""
+
+from contextlib import suppress
 
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
@@ -10,10 +12,14 @@ router = APIRouter()
 
 
 @router.get("/health")
-def health(server: ThisServer) -> JSONResponse:
-    """Anyone may ask, so it tells nothing but whether the database answers."""
-    try:
-        server.store.newest(1)
-    except Unavailable:
-        return JSONResponse({"status": "unavailable"}, 503)
+async def health() -> JSONResponse:
+    """The process answers. The database is left out, since restarting us would not bring it back."""
     return JSONResponse({"status": "ok"})
+
+
+@router.get("/ready")
+def ready(server: ThisServer) -> JSONResponse:
+    with suppress(Unavailable):
+        if server.store.database.is_current():
+            return JSONResponse({"status": "ok"})
+    return JSONResponse({"status": "unavailable"}, 503)
