@@ -4,6 +4,7 @@ from hypothesis import settings
 from tests.support import shop
 from tests.support.gitea import gitea  # noqa: F401
 from tests.support.model_server import ModelServer
+from tests.support.postgres import database_url, postgres  # noqa: F401
 from tests.support.product import Smith
 from tests.support.repos import make_repo
 
@@ -23,8 +24,9 @@ def shop_repo(tmp_path):
 
 
 @pytest.fixture
-def smith(tmp_path, model):
-    return Smith.in_folder(tmp_path, **model.variables)
+def smith(tmp_path, model, database_url):  # noqa: F811
+    shared = {"SMITH_DATABASE_URL": database_url} if database_url else {}
+    return Smith.in_folder(tmp_path, **model.variables, **shared)
 
 
 @pytest.fixture

@@ -7,35 +7,14 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from tests.support.stored import add_run
 from ticketsmith.errors import SmithError, UsageError
 from ticketsmith.events import RunQueued, RunRequested, RunStarted
-from ticketsmith.pipeline.state import RunState
-from ticketsmith.records.charges import Budget
-from ticketsmith.records.runs import RunRequest, Status
+from ticketsmith.records.runs import Status
 from ticketsmith.store.database import Database, upgrade
 from ticketsmith.store.event_log import read_events
 from ticketsmith.store.runs import LostOwnership, RunIsBusy, RunStore
 from ticketsmith.store.tables import metadata, runs
-
-
-@pytest.fixture
-def url(tmp_path):
-    return f"sqlite:///{tmp_path}/smith.db"
-
-
-@pytest.fixture
-def store(url):
-    return RunStore(Database(url))
-
-
-def add_run(store, run_id="aaaa1111", subject=None):
-    budget = Budget(usd=1, tokens=1, calls=1)
-    first = RunRequested(
-        request=RunRequest(task="t"), project=None, pipeline="p", steps=("plan",), budget=budget
-    )
-    summary = RunState.begin(run_id, first, datetime.now(UTC)).summary()
-    store.create(summary, [first], subject)
-    return summary
 
 
 def test_a_replaced_owner_can_store_nothing(store):
@@ -95,7 +74,7 @@ def test_an_id_may_be_shortened_but_is_never_a_pattern(store):
 
 
 def test_migrating_from_nothing_gives_the_schema_that_a_new_database_gets(url):
-    with sa.create_engine(url).begin() as connection:
+    with sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:")).begin() as connection:
         upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     add_run(RunStore(Database(url)))

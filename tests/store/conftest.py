@@ -1,0 +1,1 @@
+from tests.support.stored import store, url  # noqa: F401
