@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from ticketsmith.agent.persona import Persona, Words
 from ticketsmith.config.complaints import suggestion
-from ticketsmith.config.documents import parse_yaml
+from ticketsmith.config.documents import Document, parse_yaml
 from ticketsmith.config.section import Section
 from ticketsmith.errors import UsageError
 
@@ -84,8 +84,11 @@ def read_specialists(files: Mapping[str, bytes]) -> Specialists:
             skill = parse_yaml(content, path, Skill)
             name = role_name(skill.name or Path(path).stem)
             skills[name] = skill.model_copy(update={"name": name})
-    choices = parse_yaml(files.get(CHOICES_PATH, b""), CHOICES_PATH, _Choices)
-    chosen = _chosen(skills, choices.roles) if CHOICES_PATH in files else skills
+    document = Document(CHOICES_PATH)
+    choices = document.validate(document.read(files.get(CHOICES_PATH, b"")), _Choices)
+    # A role with nothing after its colon is listed all the same.
+    bare = {str(path[-1]): _RoleChoice() for path in document.blank_keys if path[:-1] == ("roles",)}
+    chosen = _chosen(skills, choices.roles | bare) if CHOICES_PATH in files else skills
     return Specialists(chosen, choices.discussion.max_rounds)
 
 

@@ -21,7 +21,7 @@ from ticketsmith.records.charges import Charge, Tokens
 
 @dataclass
 class OutsideAgent(Loop):
-    """The CLI reads, edits and runs with its own tools. Its typed calls are checked and answered as any are."""
+    """The CLI reads, edits and runs with its own tools. Its typed calls are checked as any others are."""
 
     model: CliModel
     _granted: set[str] = field(init=False)

@@ -14,6 +14,7 @@ _UNATTENDED = (
 )
 _COUNT = re.compile(r"([\d.]+)([km]?) (sent|cache write|cache hit|received)", re.IGNORECASE)
 _COST = re.compile(r"(?:^Tokens: .*|^)Cost: \$[\d.]+ message, \$([\d.]+) session")
+_END_OF_BANNER = re.compile(r"Repo-map: disabled|Added .+ to the chat\.")
 _SCALE = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
@@ -79,8 +80,8 @@ def _read(reading: Reading, line: str) -> None:
         reading.actions.append(f"edit {line.removeprefix('Applied edit to ')}")
     elif line.startswith(("litellm.", "Only 3 reflections allowed")):
         reading.error = line  # It exits with 0 all the same.
-    elif line.startswith("Repo-map: ") and not reading.is_complete:
-        reading.pending.clear()  # The end of its banner.
+    elif _END_OF_BANNER.fullmatch(line):
+        reading.pending.clear()
     else:
         reading.pending.append(line)
 
@@ -88,7 +89,7 @@ def _read(reading: Reading, line: str) -> None:
 PROGRAM = Program(
     title="Aider",
     name="aider",
-    install="uv tool install --python 3.12 aider-chat",
+    install="uv tool install --compile-bytecode --python 3.12 aider-chat",
     log_in="It has no login of its own",
     key_variable=_key_variable,
     command=_command,

@@ -9,6 +9,7 @@ from ticketsmith.records.charges import Tokens
 # The repository's .codex folder is read only in a project that is trusted.
 _SETTINGS = """\
 {provider}
+approval_policy = "never"
 project_doc_max_bytes = 0
 check_for_update_on_startup = false
 allow_login_shell = false
