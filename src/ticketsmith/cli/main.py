@@ -36,6 +36,11 @@ COMMANDS = {
     "views": ("ticketsmith.cli.views:views", "Show a repository's architecture, features, rules and more."),
     "ask": ("ticketsmith.cli.ask:ask", "Answer a question about a repository, with citations."),
     "mcp": ("ticketsmith.cli.mcp:mcp", "Serve locate, outline and views to other agents."),
+    "learn": (
+        "ticketsmith.cli.learn:learn",
+        "Mend agents' instructions from their logs, and check the effect.",
+    ),
+    "eval": ("ticketsmith.cli.eval:evaluate", "Compare models, settings or instructions on past fixes."),
     "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
     "serve": ("ticketsmith.cli.serve:serve", "Take webhooks, follow pull requests and work on queued runs."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from ticketsmith.config.agent import AgentSettings
 from ticketsmith.config.hosting import SourceSettings, TrackerSettings
+from ticketsmith.config.learning import LearningSettings
 from ticketsmith.config.limits import Limits
 from ticketsmith.config.mcp import McpServerSettings, ServerName
 from ticketsmith.config.sandbox import GitSettings, SandboxSettings
@@ -87,9 +88,10 @@ class ProjectSettings(Section):
     agent: AgentSettings = Field(default_factory=AgentSettings)
     limits: Limits = Field(default_factory=Limits)
     triggers: TriggerSettings = Field(default_factory=TriggerSettings)
+    learning: LearningSettings = Field(default_factory=LearningSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     runner: RunnerSettings = Field(default_factory=RunnerSettings)
     """Where a run works: `local`, `docker` or `kubernetes`."""
     git: GitSettings = Field(default_factory=GitSettings)
     mcp_servers: dict[ServerName, McpServerSettings] = Field(default_factory=dict)
-    """MCP servers whose tools the terminal agent may call, by name."""
+    """MCP servers whose tools the terminal agent and the audit's explorers may call, by name."""

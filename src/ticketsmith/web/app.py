@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, FastAPI
 
 from ticketsmith.errors import SmithError
-from ticketsmith.web import health, metrics, webhooks
+from ticketsmith.web import health, learning_schedule, metrics, webhooks
 from ticketsmith.web.server import Server
 
 Task = Callable[[Server], Awaitable[None]]
@@ -21,6 +21,7 @@ ROUTERS: list[APIRouter] = [
 TASKS: list[Task] = [
     webhooks.handle_deliveries,
     webhooks.poll_services,
+    learning_schedule.learn_on_schedule,
 ]
 """Each starts with the server and is cancelled with it. One that raises is started again."""
 
