@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from ticketsmith.records import Record
-from ticketsmith.records.changes import Change
+from ticketsmith.records.changes import Change, FileChange
 from ticketsmith.records.charges import Budget, Charge
 from ticketsmith.records.evidence import TestEvidence
 from ticketsmith.records.following import PullState
@@ -56,6 +56,71 @@ class Charged(Event):
 
     role: str
     charge: Charge
+
+
+# A chat, in the terminal or through the library.
+
+
+class ChatOpened(Event):
+    folder: str
+    origin: str | None = None
+    """The stream whose first `length` events this one goes on from."""
+    length: int = 0
+
+
+class ChatSaved(Event):
+    """Names the point that follows the stream's first `length` events."""
+
+    name: str
+    length: int
+
+
+class TurnStarted(Event):
+    text: str
+
+
+class TurnUndone(Event):
+    """The conversation is again as it was before the last turn."""
+
+
+class PersonaChanged(Event):
+    personas: tuple[str, ...]
+    """The current one comes last."""
+    note: str = ""
+
+
+class ConversationReframed(Event):
+    """The messages so far go on under this prompt, these tools and this model."""
+
+    system: str
+    tools: tuple[ToolSpec, ...]
+    model: str
+
+
+class ConversationTrimmed(Event):
+    """Only this slice of the messages is kept."""
+
+    start: int = 0
+    end: int | None = None
+
+
+class CallDecided(Event):
+    """A call needed consent."""
+
+    role: str
+    call: str
+    reason: str
+    allowed: bool
+
+
+class CallStarted(Event):
+    role: str
+    call: str
+
+
+class FilesChanged(Event):
+    role: str
+    changes: tuple[FileChange, ...]
 
 
 # A run's course.

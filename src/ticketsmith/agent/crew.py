@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ticketsmith.agent.compaction import Compactor
-from ticketsmith.agent.loop import Loop
+from ticketsmith.agent.loop import Loop, ToolRunner, run_at_once
 from ticketsmith.agent.outside.agent import OutsideAgent
 from ticketsmith.agent.persona import Persona
 from ticketsmith.agent.protocols import Agent, Journal
@@ -38,6 +38,12 @@ class Role:
     """In place of the persona's."""
     writable: bool = False
     max_turns: int | None = None
+    on_text: Callable[[str], None] | None = None
+    """Is given a reply's words as they arrive."""
+
+    @property
+    def system(self) -> str:
+        return f"{self.persona.prompt}\n\n{self.rules}".strip()
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Crew:
     bench: Workbench
     mask: Masker
     compaction: CompactionSettings
+    run_tool: ToolRunner = run_at_once
 
     def agent(self, role: Role, keep: Callable[[], str] = str) -> Agent:
         """`keep` gives the words that must survive compaction."""
@@ -57,7 +64,7 @@ class Crew:
         kind: type[Loop] = OutsideAgent if isinstance(model, CliModel) else Loop
         return kind(
             role=role.name,
-            system=f"{role.persona.prompt}\n\n{role.rules}".strip(),
+            system=role.system,
             tools=role.tools or role.persona.toolbox(),
             model=model,
             bench=replace(self.bench, writable=role.writable),
@@ -65,6 +72,8 @@ class Crew:
             mask=self.mask,
             compactor=compactor,
             max_turns=role.max_turns,
+            on_text=role.on_text,
+            run_tool=self.run_tool,
         )
 
     async def consult(self, role: Role, request: str) -> Call | str:

@@ -1,6 +1,6 @@
 """The one loop: ask the model, run its calls, and repeat until it hands something back."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from ticketsmith.agent.compaction import Compactor
@@ -15,10 +15,18 @@ from ticketsmith.masking import Masker
 from ticketsmith.models.model import Model, PromptTooLong
 from ticketsmith.records.charges import Charge
 from ticketsmith.records.messages import Reply, ToolCall, ToolResult, UserMessage
+from ticketsmith.tracing import span
 
 STALE_TURNS_TO_WARN = 2
 STALE_TURNS_TO_STOP = 4
 REPEATING = "You are repeating calls and getting the same results. Try another way, or stop and say why."
+
+ToolRunner = Callable[[str, Tool, Workbench], Awaitable[str]]
+"""Runs a role's call. It may ask someone first, or refuse with a `ToolError`."""
+
+
+async def run_at_once(role: str, tool: Tool, bench: Workbench) -> str:
+    return await tool.run(bench)
 
 
 @dataclass
@@ -35,6 +43,7 @@ class Loop:
     compactor: Compactor
     max_turns: int | None = None
     on_text: Callable[[str], None] | None = None
+    run_tool: ToolRunner = run_at_once
 
     @property
     def conversation(self) -> Conversation:
@@ -73,12 +82,20 @@ class Loop:
         if not isinstance(request, Tool):
             return request
         try:
-            text, is_error = await request.run(self.bench), False
+            text, is_error = await self._run(request), False
         except ToolError as error:
             text, is_error = str(error), True
         result = self._result(call, text, is_error=is_error, headline=request.headline())
         await self.journal.record_with_changes(result, request.touches())
         return None
+
+    async def _run(self, tool: Tool) -> str:
+        name = tool.tool_name()
+        with span(f"execute_tool {name}", {"gen_ai.tool.name": name, "smith.role": self.role}) as traced:
+            traced.quote("gen_ai.tool.call.arguments", lambda: tool.model_dump_json(by_alias=True))
+            text = await self.run_tool(self.role, tool, self.bench)
+            traced.quote("gen_ai.tool.call.result", lambda: text)
+        return text
 
     def _accept(self, call: ToolCall) -> Call:
         if self.conversation.last_reply.ending != "complete":

@@ -1,14 +1,17 @@
 """A persona is a Markdown file: front matter that names its tools and model slot, then its prompt."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from ticketsmith.agent.tools.registry import TOOLS, Toolbox
+from ticketsmith.agent.tools.base import Call
+from ticketsmith.agent.tools.create_persona import ITS_ONLY_USER, CreatePersona
+from ticketsmith.agent.tools.functions import installed_plugins
+from ticketsmith.agent.tools.registry import EVERYDAY, TOOLS, Toolbox
 from ticketsmith.config.agent import Slot
 from ticketsmith.config.complaints import suggestion
 from ticketsmith.config.documents import parse_yaml, read_limited
@@ -25,7 +28,11 @@ def _as_list(typed: object) -> object:
 
 def _known_tools(names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
-        if name.lower() not in TOOLS:
+        if (
+            name.lower() not in TOOLS
+            and not name.lower().startswith("mcp__")
+            and name not in installed_plugins()
+        ):
             raise ValueError(f'unknown tool "{name}". {suggestion(name, TOOLS)}')
     return tuple(name.lower() for name in names)
 
@@ -51,9 +58,22 @@ class Persona:
     header: FrontMatter
     prompt: str
 
-    def toolbox(self) -> Toolbox:
-        allowed = TOOLS if self.header.tools is None else self.header.tools
-        return Toolbox(TOOLS[name] for name in allowed if name not in self.header.deny)
+    def toolbox(self, extras: Sequence[type[Call]] = ()) -> Toolbox:
+        """`extras` are on offer besides the built-in tools, and are held unless the persona lists its own."""
+        offered = [*TOOLS.values(), *extras]
+        listed = [
+            tool for entry in self.header.tools or () for tool in offered if _names(entry, tool.tool_name())
+        ]
+        allowed = [*EVERYDAY, *extras] if self.header.tools is None else listed
+        return Toolbox(tool for tool in allowed if not self.denies(tool.tool_name()))
+
+    def denies(self, name: str) -> bool:
+        return any(_names(entry, name) for entry in self.header.deny)
+
+
+def _names(entry: str, tool: str) -> bool:
+    """`mcp__notes` stands for all the tools of that server."""
+    return tool.lower() == entry or tool.startswith(f"{entry}__")
 
 
 def parse_persona(name: str, content: bytes) -> Persona:
@@ -68,7 +88,10 @@ def parse_persona(name: str, content: bytes) -> Persona:
     header, prompt = parts.groups() if parts else ("", text)
     if not prompt.strip():
         raise UsageError(f"{name}: the persona has no prompt. Write one below the front matter.")
-    return Persona(persona_id, parse_yaml(header, name, FrontMatter), prompt.strip())
+    front_matter = parse_yaml(header, name, FrontMatter)
+    if CreatePersona.tool_name() in (front_matter.tools or ()) and persona_id != ITS_ONLY_USER:
+        raise UsageError(f"{name}: only the {ITS_ONLY_USER} may hold create_persona. Take it out of tools.")
+    return Persona(persona_id, front_matter, prompt.strip())
 
 
 def persona_files(home: Path) -> Mapping[str, Path]:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import httpx2
@@ -18,6 +19,7 @@ from ticketsmith.models.prices import Tariff
 from ticketsmith.models.wires.loading import Terms, load_wire
 from ticketsmith.records.charges import Charge
 from ticketsmith.records.messages import Prompt
+from ticketsmith.tracing import span
 
 if TYPE_CHECKING:
     from ticketsmith.models.wires.attempt import Attempt, Wire
@@ -56,9 +58,21 @@ class ServedModel:
         self._require_room(prompt)
         wire = await self._connected()
         failures: list[Transient] = []
+        facts = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": self.provider,
+            "gen_ai.request.model": self.name,
+        }
         while True:
             try:
-                return await self._try(wire.attempt(prompt), on_failure, on_text)
+                with span(f"chat {self.name}", facts) as traced:
+                    traced.quote("gen_ai.prompt", lambda: _in_words(prompt))
+                    answer = await self._try(wire.attempt(prompt), on_failure, on_text)
+                    traced.note(_usage(answer.charge))
+                    traced.quote(
+                        "gen_ai.completion", partial(answer.reply.model_dump_json, exclude={"native"})
+                    )
+                return answer
             except Transient as failure:
                 failures.append(failure)
             await asyncio.sleep(self._wait_after(failures))
@@ -130,6 +144,20 @@ class ServedModel:
             strategy = cache.strategy if cache.is_enabled else "none"
             self._wire = open_wire(Terms(endpoint, self.name, self.max_output_tokens, strategy), self._http)
         return self._wire
+
+
+def _in_words(prompt: Prompt) -> str:
+    return "\n".join([prompt.system, *(f"[{message.role}] {message.text}" for message in prompt.messages)])
+
+
+def _usage(charge: Charge) -> dict[str, float | None]:
+    tokens = charge.tokens
+    return {
+        "gen_ai.usage.input_tokens": tokens.total - tokens.output,
+        "gen_ai.usage.output_tokens": tokens.output,
+        "gen_ai.usage.cache_read.input_tokens": tokens.cache_read,
+        "smith.cost_usd": charge.usd,
+    }
 
 
 def _output_cap(choice: Choice) -> int:

@@ -1,4 +1,4 @@
-"""What a run did to one file."""
+"""What a run or a tool did to one file."""
 
 from typing import Literal
 
@@ -11,3 +11,11 @@ class Change(Record):
     added: int = 0
     """Lines; none for a binary file."""
     removed: int = 0
+
+
+class FileChange(Record):
+    """Its versions are those of `Snapshots`; None where the file did not exist."""
+
+    path: str
+    before: str | None
+    after: str | None

@@ -1,4 +1,4 @@
-"""The guard is tried with a resolver and servers made here; other addresses are only judged, never dialled."""
+"""The guard is tried with a resolver and servers made here; other addresses are only judged."""
 
 import gzip
 import threading

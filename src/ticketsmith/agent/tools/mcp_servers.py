@@ -84,7 +84,7 @@ async def _connect(server: McpServerSettings, settings: Settings) -> "AsyncItera
             transport = streamable_http_client(server.url, http_client=http, keep_open_on_network_error=True)
         else:
             given = {name: value for name in ("HOME", "PATH") if (value := environment.get(name))}
-            # Started in the project, `npx` or `python -m` would run the repository's code in the server's place.
+            # Started in the project, `npx` or `python -m` could run the repository's code instead.
             program = StdioServerParameters(
                 command=server.command or "",
                 args=list(server.args),

@@ -58,7 +58,12 @@ async def look_up(host: str) -> list[Address]:
 def web_address(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
     try:
         url = base.join(text) if base else httpx2.URL(text if "://" in text else f"https://{text}")
-        is_valid = url.scheme in ("http", "https") and bool(url.host) and 0 < (url.port or 1) < 2**16
+        is_valid = (
+            url.scheme in ("http", "https")
+            and bool(url.host)
+            and "%" not in url.host
+            and 0 < (url.port or 1) < 2**16
+        )
     except (httpx2.InvalidURL, ValueError):
         is_valid = False
     if not is_valid or url.userinfo:

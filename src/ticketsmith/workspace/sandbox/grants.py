@@ -37,7 +37,7 @@ _INSTALLED_TOOLS = (
     "Library/Application Support/pypoetry/venv", ".local/share/fnm", ".cargo/bin", "go/bin", "sdk",
 )  # fmt: skip
 _PLAIN = ("LANG", "LC_ALL", "TZ", "USER", "LOGNAME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "DEVELOPER_DIR")
-_UNATTENDED = {
+UNATTENDED = {
     "LANG": "C.UTF-8",
     "TERM": "dumb",
     "CI": "true",
@@ -81,7 +81,7 @@ class Grants:
         return self.home.joinpath(*Path(path).parts[1:]) if Path(path).parts[:1] == ("~",) else Path(path)
 
     def variables(self) -> dict[str, str]:
-        found = _UNATTENDED | {name: value for name in _PLAIN if (value := self._environment.get(name))}
+        found = UNATTENDED | {name: value for name in _PLAIN if (value := self._environment.get(name))}
         for name, usual in _TOOLCHAINS.items():
             if value := self._environment.get(name):
                 found[name] = value

@@ -1,0 +1,80 @@
+"""The personas on offer in a folder, kept in step with their files."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ticketsmith.agent.persona import Persona, parse_persona, persona_files
+from ticketsmith.agent.tools.base import ToolError
+from ticketsmith.agent.tools.create_persona import CreatePersona
+from ticketsmith.config.complaints import suggestion
+from ticketsmith.config.documents import read_limited
+from ticketsmith.errors import UsageError
+from ticketsmith.languages.roles import holds_secrets
+
+REPOSITORY_FOLDER = ".smith/personas"
+
+
+class Cast:
+    """Every use looks at the folders again, and reads the files that have changed."""
+
+    def __init__(self, home: Path, root: Path | None, warn: Callable[[str], None]) -> None:
+        self._home, self._root, self._warn = home, root, warn
+        self._stamps: dict[Path, tuple[int, int]] = {}
+        self._good: dict[Path, Persona] = {}
+        self._faults: dict[str, str] = {}
+        self.given: dict[str, Persona] = {}
+        """Those that came from code, not from a file."""
+
+    def personas(self) -> list[Persona]:
+        own = persona_files(self._home)
+        found = [self._current(path) for path in own.values()]
+        found += [self._current(path, is_taken=path.stem.lower() in own) for path in self._repositorys()]
+        by_id = {persona.id: persona for persona in found if persona} | self.given
+        return sorted(by_id.values(), key=lambda persona: (persona.header.order, persona.id))
+
+    def find(self, typed: str) -> Persona:
+        """By id, else by name or alias, where a repository's persona comes last."""
+        word, own = typed.strip().lower(), persona_files(self._home)
+        personas = sorted(self.personas(), key=lambda persona: (persona.id != word, persona.id not in own))
+        named = [p for p in personas if word in (p.id, *map(str.lower, (p.header.name, *p.header.aliases)))]
+        if not named:
+            advice = suggestion(word, [persona.id for persona in personas])
+            raise UsageError(self._faults.get(word) or f'There is no persona "{typed}". {advice}')
+        return min(named, key=lambda persona: persona.id not in own and persona.id not in self.given)
+
+    def place_for(self, call: CreatePersona) -> Path:
+        """Where the new persona would go, if it is a valid one."""
+        path = self._home / "personas" / f"{call.id}.md"
+        if persona_files(self._home).get(call.id, path) != path:
+            raise ToolError(f"{call.id} is a built-in persona. Choose another id.")
+        parse_persona(path.name, call.content.encode())
+        return path
+
+    def _repositorys(self) -> Iterator[Path]:
+        """A link must not turn some other file into a prompt."""
+        if self._root:
+            for path in sorted((self._root / REPOSITORY_FOLDER).glob("*.md")):
+                real = path.resolve()
+                if real.is_relative_to(self._root) and real.is_file() and not holds_secrets(str(real)):
+                    yield path
+
+    def _current(self, path: Path, *, is_taken: bool = False) -> Persona | None:
+        with suppress(OSError):
+            status = path.stat()
+            if self._stamps.get(path) != (stamp := (status.st_mtime_ns, status.st_size)):
+                self._stamps[path] = stamp
+                if is_taken:
+                    self._warn(f"{path} is ignored: a repository may add a persona, but not replace one.")
+                else:
+                    self._read(path)
+        return None if is_taken else self._good.get(path)
+
+    def _read(self, path: Path) -> None:
+        try:
+            self._good[path] = parse_persona(str(path), read_limited(path))
+        except UsageError as error:
+            self._faults[path.stem.lower()] = str(error)
+            self._warn(
+                f"{error} {'Its last good version stays.' if path in self._good else 'It is left out.'}"
+            )

@@ -1,0 +1,370 @@
+"""A conversation that can be interrupted, handed over, shortened, taken back and taken up again."""
+
+import hashlib
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ticketsmith import events
+from ticketsmith.agent.cast import Cast
+from ticketsmith.agent.chat.archive import LAST, Archive
+from ticketsmith.agent.chat.briefing import describe_personas, describe_project, read_memory
+from ticketsmith.agent.chat.equipment import Equipment
+from ticketsmith.agent.chat.history import FileHistory, Undone
+from ticketsmith.agent.chat.journal import ROLE, ChatJournal, cut_point
+from ticketsmith.agent.chat.stint import Stint
+from ticketsmith.agent.chat.transcript import as_markdown, in_words
+from ticketsmith.agent.compaction import Compactor
+from ticketsmith.agent.crew import Crew, Role
+from ticketsmith.agent.permissions.folder import Folder
+from ticketsmith.agent.permissions.gate import Approver, Gate
+from ticketsmith.agent.permissions.hazards import Hazard
+from ticketsmith.agent.persona import Persona
+from ticketsmith.agent.tools.base import Call, Tool, ToolError
+from ticketsmith.agent.tools.functions import plugin_tools
+from ticketsmith.agent.tools.handoff import Handoff
+from ticketsmith.agent.tools.mcp_servers import open_mcp_tools
+from ticketsmith.agent.tools.registry import Toolbox
+from ticketsmith.agent.tools.report import Report
+from ticketsmith.config.agent import Slot
+from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.models.coding_cli import CliModel
+from ticketsmith.models.model import Model, PromptTooLong
+from ticketsmith.models.roster import Roster, open_roster
+from ticketsmith.records.charges import Tokens
+from ticketsmith.records.messages import ToolResult, UserMessage
+from ticketsmith.records.tickets import MAX_TICKET_BYTES
+from ticketsmith.store.chats import PREFIX
+from ticketsmith.store.database import Database
+from ticketsmith.tracing import span
+from ticketsmith.workspace.snapshots import Snapshots
+
+INTERRUPTED = "Interrupted. It may have been done in part."
+
+
+@dataclass(frozen=True)
+class Response:
+    """What came of one message."""
+
+    text: str
+    is_question: bool
+    """The agent waits for an answer, which the next message gives."""
+    changed: tuple[str, ...]
+    denied: tuple[str, ...]
+    tokens: Tokens
+    cost_usd: float | None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Session:
+    """Within `async with`, its connections stay open. Otherwise each message opens and closes them."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        project: ProjectSettings,
+        root: Path,
+        persona: Persona | str,
+        equipment: Equipment,
+        approve: Approver | None = None,
+        on_event: Callable[[events.Event], None] | None = None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> None:
+        self.settings, self.project, self.equipment = settings, project, equipment
+        self.on_event, self.on_text = on_event, on_text
+        self.folder = Folder(root, settings, project.sandbox)
+        self.cast = Cast(settings.home, self.folder.root if equipment.project_scan else None, self._warn)
+        self.gate = Gate(self.folder, approve, lambda event: self.journal.record(event), settings.masker)
+        store = settings.home / "undo" / hashlib.sha256(bytes(self.folder.root)).hexdigest()[:16]
+        self.history = FileHistory(self.folder, Snapshots(store, self.folder.root, settings.environment))
+        if isinstance(persona, Persona):
+            self.cast.given[persona.id] = persona
+        self._first = self.cast.find(persona if isinstance(persona, str) else persona.id).id
+        database, budget = Database(settings.database_url), project.limits.budget()
+        self.archive = Archive(database, settings.home / "chats", self.folder.root, budget, self._tell)
+        self.journal: ChatJournal = self.archive.new()
+        self._connections: AsyncExitStack | None = None
+        self._roster: Roster | None = None
+        self._outside: list[type[Tool]] = []
+        self._rules: str | None = None
+        self._is_busy = False
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            stack.callback(self.archive.database.close)
+            stack.callback(self.folder.close)
+            stack.push_async_callback(self._close_roster)
+            self._roster = await open_roster(self.project.agent, self.settings.environment)
+            self._roster.warm_up()
+            await self.folder.open()
+            if self.equipment.builtin_tools:
+                servers = open_mcp_tools(self.project.mcp_servers, self.settings, self._warn)
+                self._outside = [*await stack.enter_async_context(servers), *plugin_tools(self._warn)]
+            self._connections = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        connections, self._connections = self._connections, None
+        if connections:
+            await connections.aclose()
+
+    @property
+    def id(self) -> str:
+        return self.journal.stream.removeprefix(PREFIX)
+
+    @property
+    def personas(self) -> tuple[str, ...]:
+        """The current one comes last."""
+        return self.journal.stage.personas or (self._first,)
+
+    @property
+    def persona(self) -> Persona:
+        return self.cast.find(self.personas[-1])
+
+    @property
+    def model(self) -> Model:
+        model = self._models.model(self._slot(self.persona))
+        if isinstance(model, CliModel):
+            raise UsageError(f"{model.provider} is a coding CLI, which would not ask first. Choose a model.")
+        return model
+
+    def toolbox(self, persona: Persona | None = None) -> Toolbox:
+        return self.equipment.toolbox(persona or self.persona, self._outside)
+
+    async def ask(self, message: str, attached: str = "") -> Response:
+        """Say something, and wait until the agent is done. `attached` is text that the user did not write."""
+        whole = "\n\n".join(filter(None, (message, attached))).encode(errors="replace")
+        if not whole.strip() or len(whole) > MAX_TICKET_BYTES:
+            raise UsageError("A message must hold something, and at most 1 MB. Put long text in a file.")
+        async with self._working():
+            with span(
+                "turn", {"gen_ai.conversation.id": self.id, "gen_ai.agent.name": self.persona.id}
+            ) as traced:
+                traced.quote("gen_ai.prompt", lambda: message)
+                outcome = await self._take_turn(message.encode(errors="replace").decode(), whole.decode())
+        turn = self.journal.turns[-1]
+        return Response(
+            text=outcome if isinstance(outcome, str) else in_words(outcome),
+            is_question=isinstance(outcome, Call) and not isinstance(outcome, Report),
+            changed=tuple(dict.fromkeys(self.history.name(change.path) for change in turn.changes)),
+            denied=tuple(turn.denied),
+            tokens=turn.ledger.tokens,
+            cost_usd=turn.ledger.usd,
+        )
+
+    def reset(self, persona: str | None = None) -> None:
+        """Begin a new conversation, with nothing approved. The old one stays saved."""
+        self._first = self.cast.find(persona).id if persona else self.personas[0]
+        self._switch_to(self.archive.new())
+
+    def save(self, name: str | None = None) -> Path:
+        """Write a transcript, whose path this gives, and name this point so that `restore` can return to it."""
+        if name is not None and (name == LAST or not re.fullmatch(r"\w[\w.-]{0,79}", name)):
+            raise UsageError(f'"{name}" cannot name a conversation. Use letters, digits, - and _.')
+        self._hold()
+        if name:
+            self.journal.record(events.ChatSaved(name=name, length=self.journal.length))
+        path = self.archive.files_of(self.journal) / f"{name or 'transcript'}.md"
+        path.write_text(as_markdown(self.id, self.journal.turns), encoding="utf-8")
+        return path
+
+    def restore(self, saved: str = LAST) -> None:
+        """Take up a conversation by its id or saved name. Approvals are not restored."""
+        self._switch_to(self.archive.load(saved))
+        known = {persona.id for persona in self.cast.personas()}
+        if gone := [name for name in self.personas if name not in known]:
+            self._warn(f"The persona {gone[0]} is gone, so {self._first} takes its place.")
+            self._change_persona((self._first,), "")
+
+    def hand_over(self, persona: str, reason: str = "") -> None:
+        self._change_persona((*self.personas, self.cast.find(persona).id), reason)
+
+    def hand_back(self, reason: str = "") -> None:
+        if len(self.personas) < 2:
+            raise UsageError("There has been no handoff to return from.")
+        self._change_persona(self.personas[:-1], reason)
+
+    async def undo(self) -> Undone:
+        """Take back the last message, and what it did to files."""
+        if not self.journal.turns:
+            raise UsageError("There is nothing to undo.")
+        self._hold()
+        turn, copies = (
+            self.journal.turns[-1],
+            self.archive.files_of(self.journal) / f"undone-{self.journal.length}",
+        )
+        undone = await self.history.take_back(turn.text, turn.changes, copies)
+        self.journal.record(events.TurnUndone())
+        self._rules = None
+        return undone
+
+    async def compact(self, drop_percent: int | None = None) -> None:
+        """Replace the conversation with a summary, or else drop about this share of it, oldest first."""
+        if not (conversation := self.journal.conversation) or not conversation.messages:
+            raise UsageError("There is nothing to compact yet.")
+        async with self._working():
+            if drop_percent is not None:
+                self.journal.record(
+                    events.ConversationTrimmed(start=cut_point(conversation.messages, drop_percent))
+                )
+                return
+            terms = self.project.agent.compaction.model_copy(
+                update={"is_enabled": True, "keep_recent_iterations": 0}
+            )
+            await Compactor(terms, lambda: self.model, self.journal, self.settings.masker).compact(
+                ROLE, self.model
+            )
+
+    async def use(self, settings: Settings, project: ProjectSettings) -> None:
+        """Go on with the models that these settings choose. If they choose none, nothing changes."""
+        roster = await open_roster(project.agent, settings.environment)
+        async with aclosing(roster):
+            await roster.check(["primary"])
+        self.settings, self.project = settings, project
+        if self._roster:
+            await self._close_roster()
+            self._roster = await open_roster(project.agent, settings.environment)
+
+    def refresh(self) -> None:
+        """Look at the project and its memory again before the next message."""
+        self._rules = None
+
+    @asynccontextmanager
+    async def _working(self) -> AsyncIterator[None]:
+        if self._is_busy:
+            raise UsageError("This agent is still working. Wait for it, or make another.")
+        self._is_busy = True
+        try:
+            async with AsyncExitStack() as stack:
+                if not self._connections:
+                    await stack.enter_async_context(self)
+                self._hold()
+                self.journal.renew_budget()
+                yield
+        finally:
+            self._is_busy = False
+
+    async def _take_turn(self, typed: str, message: str) -> Call | str:
+        self._close_calls(unless_handed_back=True)
+        self.journal.record(events.TurnStarted(text=self.settings.masker(typed or message[:200])))
+        try:
+            outcome = await (await self._stint(typed)).work(message, keep=message)
+            while isinstance(outcome, Handoff):
+                await self._hand_off(outcome)
+                outcome = await (await self._stint("")).work(None, keep=message)
+        except BaseException as error:
+            self._close_calls()
+            if isinstance(error, PromptTooLong):
+                self._drop_last_words()
+            raise
+        if isinstance(outcome, Report):
+            self._answer_call("Shown to the user.")
+        return outcome
+
+    async def _stint(self, typed: str) -> Stint:
+        persona, model, mask = self.persona, self.model, self.settings.masker
+        tools = self.toolbox(persona)
+        others = (other for other in self.cast.personas() if other.id != persona.id)
+        parts = (await self._project_rules(), describe_personas(others) if Handoff in list(tools) else "")
+        rules = "\n\n".join(filter(None, (*parts, self.journal.stage.note)))
+        role = Role(ROLE, persona, self._slot(persona), rules, tools, writable=True, on_text=self.on_text)
+        frame = events.ConversationReframed(
+            system=mask(role.system), tools=tools.specs, model=f"{model.provider} {model.name}"
+        )
+        now = self.journal.conversation
+        if not now or (now.system, tuple(now.tools), self.journal.stage.model) != (
+            frame.system,
+            frame.tools,
+            frame.model,
+        ):
+            self.journal.record(
+                events.PersonaChanged(personas=self.personas, note=self.journal.stage.note), frame
+            )
+        self.gate.hear(persona.id, typed)
+        crew = Crew(self._models, self.journal, self.folder.bench(), mask, self.project.agent.compaction)
+        return Stint(crew, role, self.gate, self.history, self.cast, self.toolbox)
+
+    async def _project_rules(self) -> str:
+        """Fixed for the conversation, so that the vendor's cache holds."""
+        if self._rules is None:
+            scan, path = self.equipment.project_scan, self.project.coding_principles_path
+            project = await describe_project(self.folder, path, self._warn) if scan else ""
+            memory = await read_memory(self.folder) if self.equipment.memory else ""
+            self._rules = "\n\n".join(filter(None, (project, memory and f"# From MEMORY.md\n{memory}")))
+        return self._rules
+
+    async def _hand_off(self, call: Handoff) -> None:
+        try:
+            target = self.cast.find(call.persona)
+            if not target.header.handoff or target.id == self.persona.id:
+                raise ToolError(f"{target.id} does not take a handoff.")
+            held = list(self.toolbox())
+            if gained := [tool.tool_name() for tool in self.toolbox(target) if tool not in held]:
+                await self.gate.ask(ROLE, call, [Hazard(f"gains {', '.join(gained)}")], call.headline())
+        except (ToolError, UsageError) as error:
+            self._answer_call(str(error), call.headline(), is_error=True)
+        else:
+            self._answer_call(f"You are now {target.id}. Carry on. {call.reason}".strip(), call.headline())
+            self.hand_over(target.id)
+
+    def _change_persona(self, personas: tuple[str, ...], reason: str) -> None:
+        self._hold()
+        self._close_calls()
+        note = reason and f"The user passed this conversation to you, saying: {reason}"
+        self.journal.record(events.PersonaChanged(personas=personas, note=self.settings.masker(note)))
+
+    def _close_calls(self, *, unless_handed_back: bool = False) -> None:
+        """No call may stay without a result, nor run later when nobody expects it."""
+        while (conversation := self.journal.conversation) and conversation.unanswered:
+            name = conversation.unanswered[0].name
+            if unless_handed_back and name != Handoff.tool_name() and self.toolbox().hands_back(name):
+                return
+            self._answer_call(INTERRUPTED, is_error=True)
+
+    def _answer_call(self, text: str, headline: str = "", *, is_error: bool = False) -> None:
+        call, mask = self.journal.conversations[ROLE].unanswered[0], self.settings.masker
+        result = ToolResult(call_id=call.id, name=call.name, text=mask(text), is_error=is_error)
+        self.journal.record(
+            events.MessageAdded(role=ROLE, message=result, headline=mask(headline or call.name))
+        )
+
+    def _drop_last_words(self) -> None:
+        """A message that is too long for the model would doom every later one."""
+        messages = self.journal.conversations[ROLE].messages
+        if messages and isinstance(messages[-1], UserMessage):
+            self.journal.record(events.ConversationTrimmed(end=len(messages) - 1))
+
+    def _switch_to(self, journal: ChatJournal) -> None:
+        self.journal, self._rules = journal, None
+        self.gate.forget()
+
+    def _hold(self) -> None:
+        self.journal = self.archive.hold(self.journal)
+
+    def _slot(self, persona: Persona) -> Slot:
+        return persona.header.slot or "primary"
+
+    @property
+    def _models(self) -> Roster:
+        if not self._roster:
+            raise UsageError("The agent is not connected. Use it within `async with`.")
+        return self._roster
+
+    async def _close_roster(self) -> None:
+        roster, self._roster = self._roster, None
+        if roster:
+            await roster.aclose()
+
+    def _warn(self, text: str) -> None:
+        self._tell(events.Warned(text=text))
+
+    def _tell(self, event: events.Event) -> None:
+        if self.on_event:
+            self.on_event(event)

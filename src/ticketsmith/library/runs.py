@@ -1,0 +1,96 @@
+"""Pipeline runs and locate, as function calls."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ticketsmith.config.settings import Settings
+from ticketsmith.errors import UsageError
+from ticketsmith.events import Event
+from ticketsmith.hosting.references import source_for
+from ticketsmith.library.agent import open_settings, refuse_in_event_loop
+from ticketsmith.records.runs import RunRequest, RunSummary
+from ticketsmith.store.database import Database
+from ticketsmith.store.runs import RunStore
+
+if TYPE_CHECKING:
+    from ticketsmith.knowledge.search import Hit
+    from ticketsmith.pipeline.engine import Engine
+
+_one_engine = threading.Lock()
+
+
+async def locate(
+    text: str, repo: str | os.PathLike[str] = ".", *, top: int = 10, settings: Settings | None = None
+) -> "list[Hit]":
+    """The files of a folder that the text most likely concerns, best first. It needs no model."""
+    from ticketsmith.knowledge.index import open_index
+
+    if not text.strip() or top < 1:
+        raise UsageError("Give some text to search for, and a top of 1 or more.")
+    settings = settings or open_settings()
+    index = await open_index(settings.home / "index", Path(repo).expanduser(), settings.environment)
+    return (await index.locate(text, top)).hits
+
+
+def locate_sync(
+    text: str, repo: str | os.PathLike[str] = ".", *, top: int = 10, settings: Settings | None = None
+) -> "list[Hit]":
+    refuse_in_event_loop("locate")
+    return asyncio.run(locate(text, repo, top=top, settings=settings))
+
+
+async def run(
+    request: RunRequest, *, on_event: Callable[[Event], None] | None = None, settings: Settings | None = None
+) -> RunSummary:
+    """Carry a task through the pipeline until it ends or waits. Cancelling leaves it ready to resume."""
+    from ticketsmith.pipeline.engine import Engine
+    from ticketsmith.pipeline.starting import start_run
+
+    settings, loop, stop = settings or open_settings(), asyncio.get_running_loop(), threading.Event()
+    repo = request.repo and (source_for(request.repo, settings.environment).path or request.repo)
+    request = request.model_copy(
+        update={"repo": repo, "config": settings.path, "env_file": settings.env_file}
+    )
+
+    def tell(event: Event, _: object) -> None:
+        if on_event:
+            loop.call_soon_threadsafe(on_event, event)
+
+    with closing(Database(settings.database_url)) as database:
+        engine = Engine(settings, RunStore(database), tell)
+        run_id = await start_run(settings, engine.store, request)
+        driving = asyncio.ensure_future(asyncio.to_thread(_drive, engine, run_id, stop))
+        try:
+            await asyncio.shield(driving)
+        finally:
+            stop.set()
+            await asyncio.wait([driving])
+        return engine.store.get(run_id)
+
+
+def run_sync(
+    request: RunRequest, *, on_event: Callable[[Event], None] | None = None, settings: Settings | None = None
+) -> RunSummary:
+    refuse_in_event_loop("run")
+    return asyncio.run(run(request, on_event=on_event, settings=settings))
+
+
+def _drive(engine: "Engine", run_id: str, stop: threading.Event) -> None:
+    """On a loop of its own, since the workflow library takes over a loop's threads and then ends them."""
+    from ticketsmith.pipeline.engine import launch
+
+    async def until_stopped() -> None:
+        driving = asyncio.ensure_future(engine.drive(run_id))
+        while not driving.done() and not stop.is_set():
+            await asyncio.wait([driving], timeout=0.1)
+        driving.cancel()
+        with suppress(asyncio.CancelledError):
+            await driving
+
+    with _one_engine, asyncio.Runner() as runner, launch(engine):
+        runner.run(until_stopped())
