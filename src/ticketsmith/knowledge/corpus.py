@@ -62,6 +62,8 @@ class Corpus:
                 continue
             at = np.searchsorted(segment.terms, terms).clip(max=len(segment.terms) - 1)
             asked = np.flatnonzero(segment.terms[at] == terms)
+            if not len(asked):
+                continue
             starts = segment.term_starts[at[asked]].astype(np.int64)
             counts = segment.term_starts[at[asked] + 1] - starts
             rows = spans(starts, counts)

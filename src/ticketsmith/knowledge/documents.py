@@ -51,6 +51,7 @@ _SIDE_FOLDER = re.compile(
 )
 _GENERATED_MARK = re.compile(rb"(?im)^\W*(@generated\b|(code |auto-?)generated\b.*do not edit)")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----")
+_MODULE_ENDING = re.compile(r"(/(__init__|index|mod))?\.\w+$")
 _MINIFIED_LINE = 1000
 
 
@@ -82,7 +83,7 @@ def commit_document(key: int, message: str, paths: list[str]) -> Document:
 
 def module_path(path: str) -> str:
     """The path as an import would name it: no extension, and a package's main file stands for its folder."""
-    return re.sub(r"(/(__init__|index|mod))?\.\w+$", "", path) or path
+    return _MODULE_ENDING.sub("", path) or path
 
 
 def endings(path: str) -> list[str]:

@@ -3,7 +3,7 @@
 Most are relative to the best source file, so that one set of weights suits any repository and any ticket.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -113,12 +113,13 @@ class Signals:
 
     def _file_name(self) -> Floats:
         """How much of each file's name is in the ticket."""
-        values, ticket = np.zeros(self._corpus.size), self._query.words
-        for file in set(self.matches.in_paths.place[self.matches.in_paths.main > 0].tolist()):
-            path = self.layout.paths[file]
-            *pieces, whole = _name_words(module_path(path).rpartition("/")[2]) or [""]
-            values[file] = whole in ticket or sum(piece in ticket for piece in pieces) / max(len(pieces), 1)
-        return values
+        paths, ticket, names = self.matches.in_paths, self._query.words, self.layout.names
+        values, named = np.zeros(self._corpus.size), paths.place[paths.main > 0]
+        # Thousands of files may have one name, so each name is looked at once.
+        for name, file in dict(zip(names[named].tolist(), named.tolist(), strict=True)).items():
+            *pieces, whole = words(module_path(self.layout.paths[file]).rpartition("/")[2]) or [""]
+            values[name] = whole in ticket or sum(piece in ticket for piece in pieces) / max(len(pieces), 1)
+        return values[names]
 
     def _best_passage(self, values: Floats) -> Floats:
         return np.maximum.reduceat(values, self._corpus.first_passages)
@@ -132,6 +133,3 @@ class Signals:
     def _scaled(self, values: Floats) -> Floats:
         best = float(values[self._is_source].max(initial=0))
         return values / max(best, float(values.max(initial=0)) / 1.5, 1e-9)
-
-
-_name_words = lru_cache(maxsize=10_000)(words)
