@@ -24,7 +24,7 @@ def free_port():
 
 class Postgres:
     def __init__(self, durable=False):
-        self.programs = Path(require("pg_ctl")).parent
+        self.programs = Path(require("pg_ctl")).resolve().parent
         # Not under pytest's own folder, which the unprivileged user cannot enter.
         self.home, self.port = Path(tempfile.mkdtemp(prefix="postgres-")), free_port()
         self._flags = f"-h 127.0.0.1 -p {self.port} -k '' -N 200" + ("" if durable else " -F")

@@ -3,7 +3,7 @@
 import logging
 import signal
 import socket
-import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Annotated
@@ -45,8 +45,8 @@ def run_service(
             logger.info("Waiting for runs.")
         if listener:
             _serve(build_app(engine), host, listener)
-        else:
-            threading.Event().wait()
+        while not listener:
+            time.sleep(0.2)  # A signal that lands on another thread would not end a longer wait.
 
 
 def _stop(*_: object) -> None:
