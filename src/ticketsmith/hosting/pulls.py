@@ -7,8 +7,8 @@ from pydantic import AfterValidator
 from ticketsmith.hosting.cleaning import visible
 from ticketsmith.hosting.posts import Line, Post
 from ticketsmith.records import Record
+from ticketsmith.records.following import PullState as PullState
 
-PullState = Literal["open", "merged", "closed"]
 Verdict = Literal["approved", "changes_requested", "commented"]
 CheckState = Literal["pending", "passed", "failed", "skipped"]
 

@@ -104,7 +104,7 @@ async def _set_up_several(state: RunState, hosts: Hosts, settings: Settings) -> 
         workspace=workspace,
         shell=JointShell(workspace, {each.name: each.shell for each in members}, settings.private_paths),
         guidance=replace(members[0].guidance, documents=documents),
-        location="+".join(each.location for each in members),
+        repository="+".join(each.repository for each in members),
         commands=CommandsFixed(setup=None, test=None, lint=None),
         members=members,
     )

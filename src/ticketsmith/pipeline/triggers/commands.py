@@ -1,6 +1,5 @@
 """Reads `/smith` in a comment, and carries out what it says about a run."""
 
-import asyncio
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -70,9 +69,5 @@ async def steer(engine: Engine, run: RunState, command: Command, by: str) -> str
         raise
     except UsageError as error:
         return str(error)
-    await enqueue(engine, run.id)
+    engine.enqueue(run.id)
     return None
-
-
-async def enqueue(engine: Engine, run_id: str) -> None:
-    await asyncio.to_thread(engine.enqueue, run_id)

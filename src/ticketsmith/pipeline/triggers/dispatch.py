@@ -68,7 +68,9 @@ async def _route(engine: Engine, inbox: Inbox, item: Item) -> str:
         return await look_at(engine, item)
     letter = Letter.model_validate_json(item.body)
     if letter.delivery.ticket:
-        return await on_ticket(engine, letter.service, letter.delivery, item)
+        return await on_ticket(
+            engine, letter.service, letter.delivery, item.received, is_repeat=item.attempts > 1
+        )
     concerned = await _pulls_concerned(engine, letter.delivery)
     for ours in concerned:
         ask_for_look(engine, ours, cause=item.id)

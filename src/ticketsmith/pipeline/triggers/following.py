@@ -22,7 +22,7 @@ from ticketsmith.pipeline.premises import discard_premises, premises_folder
 from ticketsmith.pipeline.starting import create_run
 from ticketsmith.pipeline.state import RunState, load_outline
 from ticketsmith.pipeline.target import find_target
-from ticketsmith.pipeline.triggers.commands import enqueue, read_command, steer
+from ticketsmith.pipeline.triggers.commands import read_command, steer
 from ticketsmith.pipeline.triggers.endings import record_state
 from ticketsmith.pipeline.triggers.feedback import conflict_point, is_heeded, points_of
 from ticketsmith.pipeline.triggers.notices import has_been_said
@@ -82,7 +82,7 @@ class Followed:
         if reached := over_daily_cap(self.engine.store, caps):
             return await self._refuse(reached, threads)
         run_id = self.start(pull, points, triggered_at=datetime.now(UTC))
-        await enqueue(self.engine, run_id)
+        self.engine.enqueue(run_id)
         return f"started run {run_id}"
 
     async def read(self) -> PullRequest:
@@ -171,7 +171,7 @@ async def look_at(engine: Engine, item: Item) -> str:
     async with follow(engine, ours) as followed:
         if item.attempts > 1 and (active := followed.active) and not active.pause:
             if item.attempts == 2 and active.status is Status.QUEUED:
-                await enqueue(engine, active.id)  # The first attempt may have died just short of this.
+                engine.enqueue(active.id)  # The first attempt may have died just short of this.
             raise Later  # With no call to the forge, however long the run takes.
         return await followed.look()
 

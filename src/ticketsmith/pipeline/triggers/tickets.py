@@ -17,11 +17,10 @@ from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.starting import start_run
 from ticketsmith.pipeline.state import RunState, load_outline
 from ticketsmith.pipeline.target import find_target
-from ticketsmith.pipeline.triggers.commands import Command, enqueue, read_command, steer
+from ticketsmith.pipeline.triggers.commands import Command, read_command, steer
 from ticketsmith.pipeline.triggers.notices import has_been_said
 from ticketsmith.pipeline.triggers.waiting import CLOCK_SLACK, Later
 from ticketsmith.records.runs import RunRequest, Status
-from ticketsmith.store.inbox import Item
 from ticketsmith.store.runs import RunIsBusy
 
 
@@ -34,7 +33,9 @@ class Trigger:
     """The last moment, by our own clock, at which it can have happened."""
 
 
-async def on_ticket(engine: Engine, service: str, delivery: Delivery, item: Item) -> str:
+async def on_ticket(
+    engine: Engine, service: str, delivery: Delivery, received: datetime, *, is_repeat: bool = False
+) -> str:
     """Gives what came of it, for the log. Doing it again, after a crash at any line, starts no second run."""
     settings = engine.settings
     if not (projects := _projects_for(settings, service, delivery)):
@@ -49,11 +50,11 @@ async def on_ticket(engine: Engine, service: str, delivery: Delivery, item: Item
         is_unsure = delivery.kind is Kind.LABEL_ADDED and service == "gitea"
         if not (sure := await _as_labelled(tracker, delivery, projects[name]) if is_unsure else delivery):
             return "ignored: another label changed"
-        trigger = _trigger(settings, name, sure, item)
+        trigger = _trigger(settings, name, sure, received)
         ids = engine.store.ids_about(str(find_target(settings, trigger.request).subject))
         runs = [load_outline(engine.store.database, run_id) for run_id in ids]
-        if item.attempts > 1 and runs and runs[-1].status is Status.QUEUED:
-            await enqueue(engine, runs[-1].id)  # The last attempt may have died just short of this.
+        if is_repeat and runs and runs[-1].status is Status.QUEUED:
+            engine.enqueue(runs[-1].id)  # The last attempt may have died just short of this.
         if refusal := await _act(engine, trigger, runs):
             return await _refuse(tracker, key, settings.masker(refusal), runs[-1].created if runs else None)
         return f"taken, from {trigger.by}"
@@ -84,7 +85,7 @@ async def _act(engine: Engine, trigger: Trigger, runs: Sequence[RunState]) -> st
         raise
     except UsageError as error:
         return f"No run was started. {error}"
-    await enqueue(engine, run_id)
+    engine.enqueue(run_id)
     return None
 
 
@@ -109,7 +110,7 @@ def is_spent(trigger: Trigger, runs: Sequence[RunState]) -> bool:
     return False
 
 
-def _trigger(settings: Settings, name: str, delivery: Delivery, item: Item) -> Trigger:
+def _trigger(settings: Settings, name: str, delivery: Delivery, received: datetime) -> Trigger:
     assert delivery.actor
     assert delivery.time
     request = RunRequest(
@@ -121,7 +122,7 @@ def _trigger(settings: Settings, name: str, delivery: Delivery, item: Item) -> T
         config=settings.path,
         env_file=settings.env_file,
     )
-    latest = min(item.received, delivery.time + CLOCK_SLACK)
+    latest = min(received, delivery.time + CLOCK_SLACK)
     return Trigger(read_command(delivery.text) or Command(None), delivery.actor.name, request, latest)
 
 
