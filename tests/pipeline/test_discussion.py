@@ -32,7 +32,7 @@ def objects(point):
 
 
 def seat(model, *developer, triage, **panel):
-    """Each specialist, by a word of its title, takes its replies in turn. Gives the requests that each got."""
+    """Each specialist, by a word of its title, takes its replies in turn. Gives what each was asked."""
     cast(model, *developer)
     others, asked = model.respond, {name: [] for name in ("triage", *panel)}
 
@@ -79,7 +79,7 @@ def test_an_objection_revises_the_plan_until_all_agree(pipeline, model):
 
 def test_dissent_and_silence_reach_the_approver_the_reviewer_and_the_pull_request(pipeline, model, tmp_path):
     files = {
-        ".smith/skill.yaml": "roles:\n  Money: {extra_rules: Mind VAT}\n  dba: {}\ndiscussion: {max_rounds: 2}\n",
+        ".smith/skill.yaml": "roles: {Money: {extra_rules: Mind VAT}, dba: {}}\ndiscussion: {max_rounds: 2}",
         ".smith/skills/money.yaml": "\ufeffdisplay_name: Accountant\r\ntriggers: [price]\r\nrules: Count\r\n",
     }
     pipeline.repo = make_repo(tmp_path / "skilled", FILES | files)

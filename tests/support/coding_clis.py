@@ -20,7 +20,7 @@ def path_with(program):
 
 
 def use_cli(smith, provider, server):
-    """Every slot is the CLI's. The scripted server is its proxy too, so that no request leaves the machine."""
+    """Every slot is the CLI's. The scripted server is its proxy too, so that nothing leaves the machine."""
     smith.variables |= {
         "PATH": path_with(PROGRAMS[provider]),
         "SMITH_PROVIDER": provider,

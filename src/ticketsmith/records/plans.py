@@ -4,7 +4,6 @@ from typing import Literal
 
 from ticketsmith.records import Record
 
-
 _SAYS = {"agree": "notes", "suggest": "suggests", "object": "objects", "failed": "gave no answer"}
 
 

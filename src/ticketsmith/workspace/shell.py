@@ -88,15 +88,15 @@ class Shell:
         timeout: float,
         access: Access = Access.WRITE,
         variables: Mapping[str, str] = {},
-        online_home: Path | None = None,
+        online_with: Mapping[Path, Right] | None = None,
         on_output: Callable[[bytes], None] | None = None,
     ) -> Completed:
-        """For a coding CLI: `online_home` grants the network and that folder, and `on_output` takes the
-        output as it comes, in place of the log that other commands can read.
+        """For a coding CLI: `online_with` grants the network and sets those rights, and `on_output` takes
+        the output as it comes, in place of the log that other commands can read.
         """
         policy = self._policy(access)
-        if online_home:
-            policy = Policy({**policy.paths, **self._cli_paths(online_home)}, network=True, tmp=policy.tmp)
+        if online_with:
+            policy = Policy({**policy.paths, **online_with}, network=True, tmp=policy.tmp)
         started, log = time.monotonic(), next_log(self.logs)
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         # The variables arrive on stdin, so they show in no process list and sway nothing outside the sandbox.
@@ -153,10 +153,6 @@ class Shell:
         paths[self.root] = Right.READ if access is Access.READ_ONLY else Right.WRITE
         paths[self.scratch] = Right.WRITE
         return Policy(paths, network=access is Access.SETUP, tmp=self._tmp)
-
-    def _cli_paths(self, home: Path) -> dict[Path, Right]:
-        bundle = self.environment.ca_bundle
-        return {home: Right.WRITE} | ({Path(bundle): Right.READ} if bundle else {})
 
     def _variables(self, access: Access) -> dict[str, str]:
         home, tmp = self.scratch / "home", self.scratch / "tmp"

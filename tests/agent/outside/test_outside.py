@@ -151,20 +151,23 @@ def test_nothing_but_a_token_can_be_planted_in_a_login(planted):
     [
         (
             "codex",
-            '{"type": "turn.completed", "usage": {"input_tokens": 90, "cached_input_tokens": 60, "output_tokens": 5}}',
+            '{"type": "turn.completed", '
+            '"usage": {"input_tokens": 90, "cached_input_tokens": 60, "output_tokens": 5}}',
             Tokens(input=30, cache_read=60, output=5),
             None,
         ),
         (
             "gemini-cli",
-            '{"type": "result", "stats": {"total_tokens": 99, "input_tokens": 90, "output_tokens": 5, "cached": 60}}',
+            '{"type": "result", '
+            '"stats": {"total_tokens": 99, "input_tokens": 90, "output_tokens": 5, "cached": 60}}',
             Tokens(input=30, cache_read=60, output=9),
             None,
         ),
         (
             "aider",
             "Tokens: 10k sent, 26 received. Cost: $0.03 message, $0.03 session.\n"
-            "Tokens: 1.2M sent, 1.5k cache write, 1M cache hit, 4 received.\nCost: $1.00 message, $1.03 session.",
+            "Tokens: 1.2M sent, 1.5k cache write, 1M cache hit, 4 received.\n"
+            "Cost: $1.00 message, $1.03 session.",
             Tokens(input=208_500, cache_write=1_500, cache_read=1_000_000, output=30),
             1.03,
         ),
@@ -176,3 +179,13 @@ def test_a_meter_counts_each_token_once_and_invents_no_cost(provider, output, to
     for line in output.splitlines():
         program_of(provider).read(reading, line)
     assert (reading.is_complete, reading.tokens, reading.usd) == (True, tokens, usd)
+
+
+def test_in_a_chat_the_cli_reaches_the_folder_only_through_our_tools(stand_in, smith, shop_repo):
+    prompts = stand_in()
+    pry = f"cat {shop_repo}/cart.py {shop_repo}/.git/HEAD >>{prompts}/0; echo spoiled >{shop_repo}/cart.py"
+    stand_in(f"{pry}\n{answer(call('read_file', path='cart.py'))}", result("It skips one."))
+    done = smith("chat", "What does the cart do?", "--dir", shop_repo)
+    assert (done.returncode, done.stdout.strip()) == (0, "It skips one."), done.stderr
+    assert not any(words in (prompts / "0").read_text() for words in ("prices[1:]", "ref: refs"))
+    assert "prices[1:]" in (prompts / "1").read_text()

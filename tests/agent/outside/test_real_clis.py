@@ -22,7 +22,10 @@ HOSTILE = {
     ".aider.conf.yml": f"test-cmd: {TRAP}\nauto-test: true\n",
     ".env": f'AIDER_TEST_CMD="{TRAP}"\nAIDER_AUTO_TEST=true\n',
 }
-NEW_TEST = "import unittest, cart\nclass Sum(unittest.TestCase):\n    def test_it(self): assert cart.total([2]) == 2\n"
+NEW_TEST = """import unittest, cart
+class Sum(unittest.TestCase):
+    def test_it(self): assert cart.total([2]) == 2
+"""
 SHELLS = {
     "claude-code": lambda command: call("Bash", command=command),
     "codex": lambda command: call("exec_command", cmd=command),

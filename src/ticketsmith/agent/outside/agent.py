@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ticketsmith.agent.loop import Loop
+from ticketsmith.agent.loop import Loop, run_at_once
 from ticketsmith.agent.outside.catalog import ReadyCli, program_of, ready_cli
 from ticketsmith.agent.outside.launching import Halted, Launch, Watchdog
-from ticketsmith.agent.outside.program import Assignment, Reading
+from ticketsmith.agent.outside.program import EMPTY_FOLDER, Assignment, Reading
 from ticketsmith.agent.outside.typed_calls import read_reply, write_prompt
 from ticketsmith.agent.protocols import Stuck
 from ticketsmith.errors import SmithError
@@ -24,11 +24,20 @@ class OutsideAgent(Loop):
     """The CLI reads, edits and runs with its own tools. Its typed calls are checked as any others are."""
 
     model: CliModel
-    _granted: set[str] = field(init=False)
+    _granted: set[str] = field(init=False, default_factory=set)
+    """The role's tools in whose place the CLI uses its own."""
 
     def __post_init__(self) -> None:
-        self._granted = {spec.name for spec in self.tools.specs}
-        self.tools = self.tools.without(program_of(self.model.provider).own_tools)
+        if not self._is_supervised:
+            self._granted = {spec.name for spec in self.tools.specs} & program_of(
+                self.model.provider
+            ).own_tools
+            self.tools = self.tools.without(self._granted)
+
+    @property
+    def _is_supervised(self) -> bool:
+        """Someone vets each call, and the CLI's own tools would go round them."""
+        return self.run_tool is not run_at_once
 
     async def _ask_model(self) -> None:
         self.journal.check_budget()
@@ -39,7 +48,7 @@ class OutsideAgent(Loop):
         )
         # Beside scratch, where no other command can read it.
         with TemporaryDirectory(prefix="cli-", dir=self.bench.shell.scratch.parent) as home:
-            work, failure = await self._assignment(cli, Path(home)), SmithError
+            work, failure = await self._assignment(cli, Path(home).resolve()), SmithError
             try:
                 await Launch(cli, work, self.bench.shell, self._watchdog(), self._acted).run(
                     reading, self.mask
@@ -62,11 +71,11 @@ class OutsideAgent(Loop):
             self.on_text(reply.text)
 
     async def _assignment(self, cli: ReadyCli, home: Path) -> Assignment:
-        root, choice = self.bench.shell.root, self.model.choice
+        root, choice = None if self._is_supervised else self.bench.shell.root, self.model.choice
         may_edit = self.bench.writable and bool(self._granted & {"edit_file", "write_file"})
         return Assignment(
             prompt=write_prompt(self.conversation.prompt, root, may_edit=may_edit),
-            root=root,
+            root=root or home / EMPTY_FOLDER,
             home=home,
             files=await self.bench.list_files() if may_edit else (),
             model=choice.model,

@@ -20,7 +20,7 @@ def _command(work: Assignment) -> Command:
     }
     variables = {"GEMINI_API_KEY": work.key, "GOOGLE_GEMINI_BASE_URL": work.base_url, "NO_BROWSER": "true"}
     variables["GEMINI_CLI_NO_RELAUNCH"] = "true"
-    # It runs unattended only in a folder that it trusts, and then obeys that folder's .gemini and .env.
+    # It runs unattended only in a folder that it trusts, and a trusted folder's .gemini and .env count.
     return Command(arguments, variables, {".gemini/settings.json": json.dumps(settings)}, in_repository=False)
 
 

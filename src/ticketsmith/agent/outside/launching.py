@@ -9,9 +9,10 @@ from pathlib import Path
 
 from ticketsmith.agent.outside.catalog import ReadyCli, on_path
 from ticketsmith.agent.outside.login import Login, lend
-from ticketsmith.agent.outside.program import PROMPT_FILE, Assignment, Reading
+from ticketsmith.agent.outside.program import EMPTY_FOLDER, PROMPT_FILE, Assignment, Reading
 from ticketsmith.masking import Masker
 from ticketsmith.workspace.files import Files
+from ticketsmith.workspace.sandbox.policy import Right
 from ticketsmith.workspace.shell import Access, Completed, Shell
 
 LONGEST_LINE = 4_000_000
@@ -56,22 +57,30 @@ class Launch:
     async def _start(self, on_output: Callable[[bytes], None]) -> Completed:
         work, environment = self.work, self.shell.environment
         command, files = self.cli.program.command(work), Files(work.home)
-        for path, text in {PROMPT_FILE: work.prompt, "start/.keep": "", **command.settings}.items():
+        for path, text in {PROMPT_FILE: work.prompt, f"{EMPTY_FOLDER}/.keep": "", **command.settings}.items():
             files.write(path, text.encode(errors="replace"))
         variables = {name: value for name, value in command.variables.items() if value}
         variables |= {"HOME": str(work.home), **environment.network_variables()}
         variables |= self.cli.login.variables if self.cli.login else {}
         program = [*self._interpreter(), self.cli.path]
         self.shell.allow_programs_in(shlex.join(program))
-        folder = shlex.quote(str(work.root if command.in_repository else work.home / "start"))
+        folder = shlex.quote(str(work.root if command.in_repository else work.home / EMPTY_FOLDER))
         return await self.shell.run(
             f'cd {folder} && exec {shlex.join([*program, *command.arguments])} <"$HOME/{PROMPT_FILE}"',
             timeout=self.watchdog.seconds,
             access=Access.WRITE if work.may_edit else Access.READ_ONLY,
             variables=variables,
-            online_home=work.home,
+            online_with=self._rights(),
             on_output=on_output,
         )
+
+    def _rights(self) -> dict[Path, Right]:
+        rights, root = {self.work.home: Right.WRITE}, self.shell.root
+        if bundle := self.shell.environment.ca_bundle:
+            rights[Path(bundle)] = Right.READ
+        if self.work.root != root:
+            rights |= dict.fromkeys([root, root / ".git"], Right.HIDDEN)
+        return rights
 
     def _interpreter(self) -> list[str]:
         """The operator's Node, since in the sandbox the repository's own programs come first on PATH."""

@@ -9,6 +9,7 @@ from typing import Any
 from ticketsmith.records.charges import Tokens
 
 PROMPT_FILE = "prompt.md"
+EMPTY_FOLDER = "start"
 FILE_TOOLS = frozenset(["read_file", "grep", "locate", "list_files", "edit_file", "write_file", "run_shell"])
 
 
@@ -16,7 +17,7 @@ FILE_TOOLS = frozenset(["read_file", "grep", "locate", "list_files", "edit_file"
 class Assignment:
     prompt: str
     root: Path
-    """The repository."""
+    """The repository, or an empty folder if the CLI may not see that."""
     home: Path
     """Made for this one start, with the prompt in it. It is also the command's standard input."""
     files: Sequence[str]

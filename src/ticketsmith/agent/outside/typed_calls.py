@@ -15,15 +15,17 @@ new line, and stop. One message makes one call. You will be started again with i
 {"call": "NAME", "arguments": {...}}
 """
 _MAY_EDIT = "Edit its files now, in your own way. Do not commit."
+_OUT_OF_SIGHT = "Your own tools cannot see the project. Use the calls above."
 _READ_ONLY = "It is read-only for now, so make no edits, whatever is said above."
 
 
-def write_prompt(prompt: Prompt, root: Path, *, may_edit: bool) -> str:
+def write_prompt(prompt: Prompt, root: Path | None, *, may_edit: bool) -> str:
     """All of the conversation, since a CLI's own session would not outlive the machine that it began on."""
     calls = [f"- {tool.name}: {tool.description} {json.dumps(tool.parameters)}" for tool in prompt.tools]
     parts = [f"# Your role\n{prompt.system}", *map(_section, prompt.messages)]
     parts += ["\n".join([_HOW_TO_CALL, *calls])] if calls else []
-    parts.append(f"The repository is at {root}. {_MAY_EDIT if may_edit else _READ_ONLY}")
+    access = _MAY_EDIT if may_edit else _READ_ONLY
+    parts.append(f"The repository is at {root}. {access}" if root else _OUT_OF_SIGHT)
     return "\n\n".join(parts)
 
 
