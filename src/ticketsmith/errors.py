@@ -15,3 +15,7 @@ class UsageError(SmithError):
 
 class Unavailable(SmithError):
     """An outside service did not answer, even after retries. The same work may succeed later."""
+
+
+class NotFound(UsageError):
+    """Nothing has that id or name."""

@@ -7,7 +7,7 @@ A `tree` field is the digest of the checkpoint that the event speaks about.
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from ticketsmith.records import Record
 from ticketsmith.records.changes import Change, FileChange
@@ -378,6 +378,24 @@ class DraftFiled(Event):
 class DraftStarted(Event):
     number: int
     run_id: str
+
+
+# The board.
+
+
+class BoardChanged(Event):
+    """A card was added to the backlog, or something was taken off the board."""
+
+    by: str
+
+
+class ErrandMoved(Event):
+    """Where some work that a page set going stands, such as indexing a repository."""
+
+    state: Literal["working", "done", "failed"]
+    text: str = ""
+    result: JsonValue = None
+    owner: str
 
 
 EVENTS = {kind.__name__: kind for kind in Event.__subclasses__()}

@@ -16,7 +16,6 @@ from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_opt
 from ticketsmith.cli.place import ProjectOption, RepoOption, request_for
 from ticketsmith.cli.run import check_budget
 from ticketsmith.cli.stored_runs import open_store
-from ticketsmith.config.loading import load_settings
 from ticketsmith.errors import UsageError
 from ticketsmith.learning.evaluation.arms import Arm, instructions_in, steering_files
 from ticketsmith.learning.evaluation.comparing import Evaluation, history_of
@@ -24,6 +23,7 @@ from ticketsmith.learning.evaluation.results import Attempt, Comparison
 from ticketsmith.learning.evaluation.tasks import Task, swe_bench_tasks
 from ticketsmith.learning.owners import open_clone
 from ticketsmith.learning.rendering import render
+from ticketsmith.pipeline.configuring import load_all_settings
 from ticketsmith.pipeline.target import Target, find_target
 from ticketsmith.pipeline.wording import slug
 from ticketsmith.records.runs import RunRequest
@@ -98,7 +98,7 @@ async def _arms(target: Target, models: list[str], files: list[str], revisions: 
     for place in range(count):
         model, file, revision = (given[place % len(given)] if given else None for given in options)
         variables = {**os.environ, "SMITH_MODEL": model} if model else os.environ
-        settings = load_settings(
+        settings = load_all_settings(
             variables, Path(file) if file else shared_options.config, shared_options.env_file
         )
         name = ", ".join(given[place] for given in options if len(given) == count) or "ticketsmith"

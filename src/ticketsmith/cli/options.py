@@ -57,9 +57,9 @@ def current_settings() -> "Settings":
 
 def read_settings() -> "Settings":
     """As they are now. A server or a worker asks every few seconds."""
-    from ticketsmith.config.loading import load_settings
+    from ticketsmith.pipeline.configuring import load_all_settings
 
-    return load_settings(os.environ, shared_options.config, shared_options.env_file)
+    return load_all_settings(os.environ, shared_options.config, shared_options.env_file)
 
 
 def emit(value: object) -> None:

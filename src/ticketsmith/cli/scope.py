@@ -19,9 +19,9 @@ from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_opt
 from ticketsmith.cli.run import with_default_place
 from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.cli.task_text import read_task
-from ticketsmith.config.loading import load_settings
 from ticketsmith.errors import SmithError, UsageError
 from ticketsmith.hosting.references import source_for
+from ticketsmith.pipeline.configuring import load_all_settings
 from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.scope_state import list_scopes, load_scope
 from ticketsmith.pipeline.scoping import Scoping
@@ -129,7 +129,7 @@ def _find(typed: str) -> Scoping:
         shared_options.config or state.request.config,
         shared_options.env_file or state.request.env_file,
     )
-    return Scoping(load_settings(os.environ, config, env_file), database, state.id, getpass.getuser())
+    return Scoping(load_all_settings(os.environ, config, env_file), database, state.id, getpass.getuser())
 
 
 def _think(scoping: Scoping) -> None:

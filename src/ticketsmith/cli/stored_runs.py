@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ticketsmith.cli.options import current_settings, shared_options
-from ticketsmith.config.loading import load_settings
 from ticketsmith.config.settings import Settings
+from ticketsmith.pipeline.configuring import load_all_settings
 from ticketsmith.pipeline.state import RunState, load_state
 from ticketsmith.store.database import Database
 from ticketsmith.store.runs import RunStore
@@ -40,4 +40,4 @@ class StoredRun:
             shared_options.config or request.config,
             shared_options.env_file or request.env_file,
         )
-        return load_settings(os.environ, config, env_file)
+        return load_all_settings(os.environ, config, env_file)

@@ -16,6 +16,7 @@ from ticketsmith.config.hosting import SERVICES, SourceSettings
 from ticketsmith.config.inheritance import inherit
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.providers import PROVIDERS
+from ticketsmith.config.saved import Saved
 from ticketsmith.config.settings import Settings, SettingsFile
 from ticketsmith.config.variables import NAME, Expander, Unset, read_env_file
 from ticketsmith.errors import UsageError
@@ -23,20 +24,25 @@ from ticketsmith.masking import Masker, secrets_in
 
 SETTINGS_NAME = "smith.yml"
 ENV_NAME = ".env"
+DATABASE_NAME = "smith.db"
 
 
 def load_settings(
-    variables: Mapping[str, str], config: Path | None = None, env_file: Path | None = None
+    given: Mapping[str, str],
+    config: Path | None = None,
+    env_file: Path | None = None,
+    saved: Saved | None = None,
 ) -> Settings:
     """The settings for these variables, usually `os.environ`, and the --config and --env-file flags."""
-    home, path, variables = find_sources(variables, config, env_file)
+    home, path, variables = find_sources(given, config, env_file)
+    variables = saved.under(variables) if saved else variables
     if path != home / SETTINGS_NAME or path.exists():
-        settings = settings_from(read_limited(path), path, home, variables)
+        settings = settings_from(read_limited(path), path, home, variables, saved)
     elif (misnamed := path.with_suffix(".yaml")).exists():
         raise UsageError(f"{misnamed} would not be read. Rename it to {SETTINGS_NAME}.")
     else:
-        settings = _assemble(SettingsFile(), None, home, variables)
-    return replace(settings, env_file=env_file and env_file.expanduser().absolute())
+        settings = replace(settings_from("", path, home, variables, saved), path=None)
+    return replace(settings, given=given, env_file=env_file and env_file.expanduser().absolute())
 
 
 def find_sources(
@@ -54,11 +60,13 @@ def find_sources(
     return home, path, variables
 
 
-def settings_from(text: str | bytes, path: Path, home: Path, variables: Mapping[str, str]) -> Settings:
+def settings_from(
+    text: str | bytes, path: Path, home: Path, variables: Mapping[str, str], saved: Saved | None = None
+) -> Settings:
     """The settings that this text would give if it were saved at `path`."""
     document = Document(str(path))
     try:
-        file = _read_file(document, text, Expander(variables, path))
+        file = _read_file(document, text, Expander(variables, path), saved or Saved())
     except UsageError as error:
         # A section's own message may quote a value, which may have come from a variable.
         raise UsageError(Masker(secrets_in(variables))(str(error))) from None
@@ -77,8 +85,8 @@ def _open_home(named: str | None) -> Path:
     return home
 
 
-def _read_file(document: Document, text: str | bytes, expand: Expander) -> SettingsFile:
-    data = _expanded(document.read(text), (), document, expand)
+def _read_file(document: Document, text: str | bytes, expand: Expander, saved: Saved) -> SettingsFile:
+    data = saved.over(_expanded(document.read(text), (), document, expand))
     defaults = {key: value for key, value in data.items() if key in ProjectSettings.model_fields}
     if isinstance(projects := data.get("projects"), dict):
         if len(projects) * len(str(defaults)) > 10 * MAX_BYTES:
@@ -132,8 +140,8 @@ def _key_variables(file: SettingsFile) -> Iterator[str]:
         yield from filter(None, named + [slot.key_variable for slot in project.agent.models.values()])
 
 
-def _assemble(file: SettingsFile, path: Path | None, home: Path, variables: Mapping[str, str]) -> Settings:
-    folder = path.parent if path else home
+def _assemble(file: SettingsFile, path: Path, home: Path, variables: Mapping[str, str]) -> Settings:
+    folder = path.parent
     supplied = {name.upper(): value for name, value in file.secrets.items() if value}
     if file.ca_bundle:
         supplied["SMITH_CA_BUNDLE"] = _anchored(file.ca_bundle, folder)
@@ -147,7 +155,7 @@ def _assemble(file: SettingsFile, path: Path | None, home: Path, variables: Mapp
     masker.add(*(value for value in file.secrets.values() if not re.search(r"://|@.+\.", value)))
     return Settings(
         home=home,
-        database_url=environment.get("SMITH_DATABASE_URL") or _sqlite_url(home / "smith.db"),
+        database_url=environment.get("SMITH_DATABASE_URL") or _sqlite_url(home / DATABASE_NAME),
         environment=environment,
         path=path,
         defaults=_settled(defaults, folder, environment),

@@ -1,5 +1,6 @@
 """The whole of smith.yml, and the settings that result from it and the environment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,6 +44,8 @@ class Settings:
     masker: Masker
     env_file: Path | None = None
     """The file that --env-file named."""
+    given: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """The variables that these were loaded for, so that they can be loaded again."""
     workers: WorkerSettings = field(default_factory=WorkerSettings)
 
     @property

@@ -14,12 +14,12 @@ from ticketsmith.agent.tools.base import Tool
 from ticketsmith.agent.tools.functions import Function, as_tool
 from ticketsmith.config.agent import AgentSettings, SlotSettings
 from ticketsmith.config.environment import Environment
-from ticketsmith.config.loading import load_settings
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.events import Event
 from ticketsmith.models.choices import SHARED_KEY, choose_models
+from ticketsmith.pipeline.configuring import load_all_settings
 from ticketsmith.tracing import start_tracing
 
 
@@ -86,7 +86,7 @@ class Agent(Session):
 
 def open_settings(variables: Mapping[str, str] | None = None, config: Path | None = None) -> Settings:
     """The settings that `smith` would use, or those for other variables or another file."""
-    settings = load_settings(os.environ if variables is None else variables, config)
+    settings = load_all_settings(os.environ if variables is None else variables, config)
     start_tracing(settings.tracing, settings)
     return settings
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from ticketsmith import events
 from ticketsmith.agent.ledger import Ledger
-from ticketsmith.errors import UsageError
+from ticketsmith.errors import NotFound
 from ticketsmith.records.runs import RunRequest
 from ticketsmith.records.scopes import Draft, Remark, Scope, ScopeStatus, ScopeSummary
 from ticketsmith.store.database import Database
@@ -138,7 +138,7 @@ def load_scope(database: Database, typed: str) -> ScopeState:
     streams = find_streams(database, events.ScopeOpened, STREAM_PREFIX + start, limit=2) if start else []
     if len(streams) != 1:
         problem = "Several scopes begin with" if streams else "There is no scope"
-        raise UsageError(f'{problem} "{typed}". `smith scope --list` shows their ids.')
+        raise NotFound(f'{problem} "{typed}". `smith scope --list` shows their ids.')
     return _fold(database, streams[0])
 
 

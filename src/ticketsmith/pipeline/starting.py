@@ -10,7 +10,7 @@ from ticketsmith.config.agent import Slot
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.events import Event, RunRequested, TicketFetched
+from ticketsmith.events import Event, RunRequested, TicketFetched, Warned
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.hosts import open_hosts
 from ticketsmith.pipeline.presets import steps_of
@@ -41,7 +41,7 @@ async def start_run(
     async with open_hosts(target, settings) as hosts:
         ticket = await hosts.read_ticket(request)
         for each in hosts.members.values() or [hosts]:
-            if each.forge and request.publish:
+            if each.forge and request.publish and target.project.publish:
                 await each.forge.check()
             await find_base(await each.origin(), each.target.project.base, settings.environment)
     if check_models and "bootstrap" not in steps:
@@ -54,6 +54,9 @@ def create_run(
 ) -> str:
     """Add the run, queued, with no outside call. `known` is what it need not find out for itself."""
     target, steps = examine(settings, request)
+    if request.publish and not target.project.publish:
+        request = request.model_copy(update={"publish": False})
+        known = (*known, Warned(text="Publishing is off for this project, so nothing is pushed or posted."))
     limits, run_id, now = target.project.limits, secrets.token_hex(4), datetime.now(UTC)
     requested = RunRequested(
         request=request.model_copy(update={"task": settings.masker(request.task)}),

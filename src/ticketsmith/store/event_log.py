@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ticketsmith.events import EVENTS, Event
 from ticketsmith.store.database import Database
+from ticketsmith.store.ledger import note_charges
 from ticketsmith.store.tables import events
 
 
@@ -22,6 +23,7 @@ def append_events(connection: sa.Connection, stream: str, new: Sequence[Event], 
     rows = [{"kind": type(event).__name__, "body": event.model_dump_json()} for event in new]
     if rows:
         connection.execute(events.insert().values(stream=stream, at=at), rows)
+        note_charges(connection, stream, new, at)
 
 
 def read_events(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.errors import NotFound, SmithError, UsageError
 from ticketsmith.events import Charged, Event, Warned
 from ticketsmith.records.charges import Charge
 from ticketsmith.records.runs import RunSummary, Status
@@ -53,10 +53,12 @@ class RunStore:
 
     def get(self, run_id: str) -> RunSummary:
         """The run with this id, or the only one whose id begins so."""
-        found = self._select(runs.c.id.startswith(run_id.strip().lower(), autoescape=True), limit=2)
+        found = self._select(runs.c.id == run_id, limit=1) or self._select(
+            runs.c.id.startswith(run_id.strip().lower(), autoescape=True), limit=2
+        )
         if len(found) != 1 or not run_id.strip():
             problem = "More than one run begins with" if found else "There is no run"
-            raise UsageError(f'{problem} "{run_id}". `smith runs` lists them.')
+            raise NotFound(f'{problem} "{run_id}". `smith runs` lists them.')
         return found[0]
 
     def newest(self, limit: int, statuses: Collection[Status] = ()) -> list[RunSummary]:

@@ -30,6 +30,12 @@ events = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
     sa.Index("events_by_stream", "stream", "id"),
+    sa.Index(
+        "scope_openings",
+        "id",
+        sqlite_where=sa.text("kind = 'ScopeOpened'"),
+        postgresql_where=sa.text("kind = 'ScopeOpened'"),
+    ),
 )
 
 runs = sa.Table(
@@ -148,4 +154,71 @@ polls = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("tried", Moment, nullable=False),
     sa.Column("done", Moment, nullable=False),
+)
+
+users = sa.Table(
+    "users",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("password_hash", sa.Text, nullable=False),
+    sa.Column("must_change_password", sa.Boolean, nullable=False),
+    sa.Column("project", sa.Text),
+)
+
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    # Sessions and API tokens.
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    sa.Column("user_name", sa.Text, sa.ForeignKey("users.name", ondelete="CASCADE"), nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("label", sa.Text, nullable=False),
+    sa.Column("created", Moment, nullable=False),
+    sa.Column("expires", Moment),
+)
+
+login_tries = sa.Table(
+    "login_tries",
+    metadata,
+    sa.Column("name", sa.Text, nullable=False, index=True),
+    sa.Column("address", sa.Text, nullable=False, index=True),
+    sa.Column("at", Moment, nullable=False, index=True),
+)
+
+saved_settings = sa.Table(
+    "saved_settings",
+    metadata,
+    # A path in smith.yml and its value, both as JSON; or, for a key, its variable and the encrypted text.
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+    sa.Column("is_key", sa.Boolean, nullable=False),
+)
+
+cards = sa.Table(
+    "cards",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("project", sa.Text, nullable=False),
+    sa.Column("ticket", sa.Text),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("url", sa.Text),
+    sa.Column("created", Moment, nullable=False),
+)
+
+shelved = sa.Table("shelved", metadata, sa.Column("id", sa.Text, primary_key=True))
+
+ledger = sa.Table(
+    "ledger",
+    metadata,
+    # Sums of the `Charged` events, written in the same transaction as each of them. A day is in UTC.
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("day", "role", "model", "stream")),
+    sa.Column("usd", sa.Double, nullable=False),
+    *(
+        sa.Column(name, sa.BigInteger, nullable=False)
+        for name in ("calls", "unpriced", "input", "output", "cache_read", "cache_write")
+    ),
+    sqlite_with_rowid=False,
 )

@@ -1,0 +1,78 @@
+"""Every model call, summed by day, role, model and stream. The table only repeats what the events say."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ticketsmith.events import Charged, Event
+from ticketsmith.store.database import Database
+from ticketsmith.store.tables import ledger, pulls, runs
+
+AMOUNTS = ("calls", "unpriced", "usd", "input", "output", "cache_read", "cache_write")
+
+_KEY = ("day", "role", "model", "stream")
+_ADDING = (
+    ledger.update()
+    .where(*(ledger.c[name] == sa.bindparam(f"its_{name}") for name in _KEY))
+    .values({name: ledger.c[name] + sa.bindparam(f"its_{name}") for name in AMOUNTS})
+)
+
+
+def note_charges(connection: sa.Connection, stream: str, new: Sequence[Event], at: datetime) -> None:
+    """A stream has one writer at a time, so nobody can insert between the update and the insert."""
+    for line in (event for event in new if isinstance(event, Charged)):
+        charge = line.charge
+        row = {"day": f"{at.astimezone(UTC):%F}", "role": line.role, "model": charge.model, "stream": stream}
+        amounts = {"calls": 1, "unpriced": int(charge.usd is None), "usd": charge.usd or 0.0}
+        values = row | amounts | dict(charge.tokens)
+        if not connection.execute(_ADDING, {f"its_{name}": value for name, value in values.items()}).rowcount:
+            connection.execute(ledger.insert(), values)
+
+
+def spending_by_day_role_and_model(database: Database, since: date) -> list[dict[str, Any]]:
+    """In the order of the table's key, so that it is one pass with no sorting."""
+    return _rows(database, _sums(since, ledger.c.day, ledger.c.role, ledger.c.model))
+
+
+def spending_by_ticket(database: Database, since: date, limit: int | None) -> list[dict[str, Any]]:
+    """The dearest first. A run on plain words is a ticket of its own."""
+    by_run = _sums(since, ledger.c.stream).subquery()
+    names = (sa.func.max(runs.c[name]).label(name) for name in ("id", "title", "ticket"))
+    sums = (sa.func.sum(by_run.c[name]).label(name) for name in AMOUNTS)
+    query = sa.select(runs.c.project, *names, *sums).join_from(by_run, runs, runs.c.id == by_run.c.stream)
+    # Two repositories that are no project can each have a #1, and only their subjects tell them apart.
+    ticket = sa.func.coalesce(
+        sa.case((runs.c.project.is_not(None), runs.c.ticket)), runs.c.subject, runs.c.id
+    )
+    return _rows(database, query.group_by(runs.c.project, ticket).order_by(sa.desc("usd")).limit(limit))
+
+
+def spending_by_stream(
+    database: Database, since: date, prefix: str, limit: int | None
+) -> list[dict[str, Any]]:
+    query = _sums(since, ledger.c.stream).where(ledger.c.stream.startswith(prefix))
+    return _rows(database, query.order_by(sa.desc("usd")).limit(limit))
+
+
+def total_spending(database: Database, since: date) -> dict[str, Any]:
+    return _rows(database, _sums(since))[0]
+
+
+def count_merged(database: Database, since: date) -> int:
+    """A merge is the last that its run hears of."""
+    start = datetime(since.year, since.month, since.day, tzinfo=UTC)
+    query = sa.select(sa.func.count()).join_from(pulls, runs, runs.c.id == pulls.c.run_id)
+    with database.transaction() as connection:
+        return connection.scalar(query.where(pulls.c.state == "merged", runs.c.updated >= start)) or 0
+
+
+def _sums(since: date, *keys: sa.Column[str]) -> sa.Select[Any]:
+    sums = (sa.func.coalesce(sa.func.sum(ledger.c[name]), 0).label(name) for name in AMOUNTS)
+    return sa.select(*keys, *sums).where(ledger.c.day >= since.isoformat()).group_by(*keys)
+
+
+def _rows(database: Database, query: sa.Select[Any]) -> list[dict[str, Any]]:
+    with database.transaction() as connection:
+        return [dict(row) for row in connection.execute(query).mappings()]

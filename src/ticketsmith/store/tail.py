@@ -1,0 +1,53 @@
+"""Reads the newest end of the event log."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ticketsmith.events import EVENTS, Event
+from ticketsmith.store.database import Database
+from ticketsmith.store.event_log import Entry
+from ticketsmith.store.tables import events
+
+
+class Notice(NamedTuple):
+    """That an event happened, without what it says."""
+
+    id: int
+    stream: str
+    kind: str
+
+
+def last_id(database: Database) -> int:
+    with database.transaction() as connection:
+        return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
+
+
+def notices(
+    database: Database, after: int, limit: int, *, also: Collection[int] = (), streams: Collection[str] = ()
+) -> list[Notice]:
+    """Those after an id and those with the ids `also`, of these streams or of all, in order."""
+    is_wanted = (events.c.id > after) | events.c.id.in_(also) if also else events.c.id > after
+    query = sa.select(events.c.id, events.c.stream, events.c.kind).where(is_wanted)
+    query = query.where(events.c.stream.in_(streams) if streams else sa.true())
+    with database.transaction() as connection:
+        return [Notice(*row) for row in connection.execute(query.order_by(events.c.id).limit(limit))]
+
+
+def last_entries(
+    database: Database, stream: str, limit: int, kinds: Sequence[type[Event]], before: int | None = None
+) -> list[Entry]:
+    """In order."""
+    is_wanted = events.c.kind.in_([kind.__name__ for kind in kinds])
+    query = events.select().where(events.c.stream == stream, is_wanted)
+    query = query.where(events.c.id < before) if before else query
+    with database.transaction() as connection:
+        rows = connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()
+    return [Entry(row.id, row.at, EVENTS[row.kind].model_validate_json(row.body)) for row in reversed(rows)]
+
+
+def last_ids(database: Database, streams: Collection[str]) -> dict[str, int]:
+    query = sa.select(events.c.stream, sa.func.max(events.c.id)).where(events.c.stream.in_(streams))
+    with database.transaction() as connection:
+        return {stream: last for stream, last in connection.execute(query.group_by(events.c.stream))}  # noqa: C416
