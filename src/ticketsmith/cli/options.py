@@ -52,7 +52,11 @@ def split_shared_options(arguments: list[str]) -> list[str]:
 
 @cache
 def current_settings() -> "Settings":
-    return read_settings()
+    from ticketsmith.tracing import start_tracing
+
+    settings = read_settings()
+    start_tracing(settings.tracing, settings)
+    return settings
 
 
 def read_settings() -> "Settings":

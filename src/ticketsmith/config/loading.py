@@ -162,6 +162,7 @@ def _assemble(file: SettingsFile, path: Path, home: Path, variables: Mapping[str
         projects={name: _settled(project, folder, environment) for name, project in file.projects.items()},
         pipelines=file.pipelines,
         masker=masker,
+        tracing=file.tracing.sent_to(environment.get("SMITH_TRACE")),
         workers=file.workers,
     )
 

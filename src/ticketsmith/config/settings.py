@@ -10,6 +10,7 @@ from ticketsmith.config.complaints import suggestion
 from ticketsmith.config.environment import Environment
 from ticketsmith.config.pipelines import StepNames
 from ticketsmith.config.project import ProjectSettings
+from ticketsmith.config.tracing import TracingSettings
 from ticketsmith.config.workers import WorkerSettings
 from ticketsmith.errors import UsageError
 from ticketsmith.masking import Masker
@@ -28,6 +29,7 @@ class SettingsFile(ProjectSettings):
     """How many queued runs are worked on at once."""
     ca_bundle: str | None = None
     """A file with your company's certificate authority, trusted as well as the system's."""
+    tracing: TracingSettings = Field(default_factory=TracingSettings)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Settings:
     masker: Masker
     env_file: Path | None = None
     """The file that --env-file named."""
+    tracing: TracingSettings = field(default_factory=TracingSettings)
     given: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """The variables that these were loaded for, so that they can be loaded again."""
     workers: WorkerSettings = field(default_factory=WorkerSettings)
