@@ -1,10 +1,12 @@
 """The personas on offer in a folder, kept in step with their files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ticketsmith.agent.persona import Persona, parse_persona, persona_files
+from ticketsmith.agent.persona import FrontMatter, Persona, parse_persona, persona_files
+from ticketsmith.agent.specialists import BUILT_IN as BUILT_IN_SKILLS
+from ticketsmith.agent.specialists import CHOICES_PATH, SKILLS_FOLDER, Skill, read_specialists
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.create_persona import CreatePersona
 from ticketsmith.config.complaints import suggestion
@@ -13,6 +15,8 @@ from ticketsmith.errors import UsageError
 from ticketsmith.languages.roles import holds_secrets
 
 REPOSITORY_FOLDER = ".smith/personas"
+ADVISING = "You advise the user on their project, from your own field. Read the code before you judge it."
+ADVISERS_TOOLS = ("read_file", "grep", "locate", "view", "list_files", "ask", "handoff")
 
 
 class Cast:
@@ -23,14 +27,18 @@ class Cast:
         self._stamps: dict[Path, tuple[int, int]] = {}
         self._good: dict[Path, Persona] = {}
         self._faults: dict[str, str] = {}
+        self._skill_stamps: dict[Path, int] | None = None
+        self._skills: Mapping[str, Skill] = {}
         self.given: dict[str, Persona] = {}
         """Those that came from code, not from a file."""
 
     def personas(self) -> list[Persona]:
         own = persona_files(self._home)
         found = [self._current(path) for path in own.values()]
-        found += [self._current(path, is_taken=path.stem.lower() in own) for path in self._repositorys()]
-        by_id = {persona.id: persona for persona in found if persona} | self.given
+        taken = {*own, *(path.stem for path in BUILT_IN_SKILLS.glob("*.yaml"))}
+        added = self._repositorys(f"{REPOSITORY_FOLDER}/*.md")
+        found += [self._current(path, is_taken=path.stem.lower() in taken) for path in added]
+        by_id = {persona.id: persona for persona in (*self._specialists(), *found) if persona} | self.given
         return sorted(by_id.values(), key=lambda persona: (persona.header.order, persona.id))
 
     def find(self, typed: str) -> Persona:
@@ -51,10 +59,27 @@ class Cast:
         parse_persona(path.name, call.content.encode())
         return path
 
-    def _repositorys(self) -> Iterator[Path]:
+    def _specialists(self) -> list[Persona]:
+        """Those of the pipeline's discussions, as advisers that change nothing."""
+        paths = (
+            path
+            for pattern in (CHOICES_PATH, f"{SKILLS_FOLDER}/*.y*ml")
+            for path in self._repositorys(pattern)
+        )
+        stamps = {path: path.stat().st_mtime_ns for path in paths}
+        if stamps != self._skill_stamps:
+            self._skill_stamps = stamps
+            try:
+                files = {str(path.relative_to(self._root or "")): read_limited(path) for path in stamps}
+                self._skills = read_specialists(files).skills
+            except UsageError as error:
+                self._warn(str(error))
+        return [_adviser(skill) for skill in (self._skills or read_specialists({}).skills).values()]
+
+    def _repositorys(self, pattern: str) -> Iterator[Path]:
         """A link must not turn some other file into a prompt."""
         if self._root:
-            for path in sorted((self._root / REPOSITORY_FOLDER).glob("*.md")):
+            for path in sorted(self._root.glob(pattern)):
                 real = path.resolve()
                 if real.is_relative_to(self._root) and real.is_file() and not holds_secrets(str(real)):
                     yield path
@@ -78,3 +103,8 @@ class Cast:
             self._warn(
                 f"{error} {'Its last good version stays.' if path in self._good else 'It is left out.'}"
             )
+
+
+def _adviser(skill: Skill) -> Persona:
+    header = FrontMatter(name=skill.title, role=skill.description, order=50, tools=ADVISERS_TOOLS)
+    return skill.persona(Persona(skill.name, header, ADVISING))

@@ -9,10 +9,12 @@ from typing import Annotated
 import typer
 
 from ticketsmith.cli.options import SHARED_OPTIONS_HELP, shared_options, split_shared_options
+from ticketsmith.cli.routing import route
 from ticketsmith.errors import SmithError
 
 COMMANDS = {
     "run": ("ticketsmith.cli.run:run", "Turn a ticket or plain words into a tested pull request."),
+    "chat": ("ticketsmith.cli.chat:chat", "Talk with a coding agent in this folder. Plain `smith` does too."),
     "demo": ("ticketsmith.cli.demo:demo", "Watch a whole run on a bundled project. Needs no key."),
     "runs": ("ticketsmith.cli.history:runs", "List runs, newest first."),
     "show": ("ticketsmith.cli.history:show", "Show a run's plan, evidence, cost and diff."),
@@ -88,6 +90,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     arguments = split_shared_options(sys.argv[1:])
     try:
+        arguments = route(arguments, COMMANDS)
         build_app(arguments[:1])(arguments, prog_name="smith")
     except Exception as error:
         if shared_options.verbose:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from ticketsmith.agent.chat.stint import Stint
 from ticketsmith.agent.chat.transcript import as_markdown, in_words
 from ticketsmith.agent.compaction import Compactor
 from ticketsmith.agent.crew import Crew, Role
+from ticketsmith.agent.permissions.boundary import BoundedFiles
 from ticketsmith.agent.permissions.folder import Folder
 from ticketsmith.agent.permissions.gate import Approver, Gate
 from ticketsmith.agent.permissions.hazards import Hazard
@@ -28,6 +30,7 @@ from ticketsmith.agent.tools.functions import plugin_tools
 from ticketsmith.agent.tools.handoff import Handoff
 from ticketsmith.agent.tools.mcp_servers import open_mcp_tools
 from ticketsmith.agent.tools.registry import Toolbox
+from ticketsmith.agent.tools.remember import MEMORY
 from ticketsmith.agent.tools.report import Report
 from ticketsmith.config.agent import Slot
 from ticketsmith.config.project import ProjectSettings
@@ -153,11 +156,16 @@ class Session:
         return Response(
             text=outcome if isinstance(outcome, str) else in_words(outcome),
             is_question=isinstance(outcome, Call) and not isinstance(outcome, Report),
-            changed=tuple(dict.fromkeys(self.history.name(change.path) for change in turn.changes)),
+            changed=self.changed(),
             denied=tuple(turn.denied),
             tokens=turn.ledger.tokens,
             cost_usd=turn.ledger.usd,
         )
+
+    def changed(self) -> tuple[str, ...]:
+        """The files that the last turn changed, even if it failed."""
+        changes = (change for turn in self.journal.turns[-1:] for change in turn.changes)
+        return tuple(dict.fromkeys(self.history.name(change.path) for change in changes))
 
     def reset(self, persona: str | None = None) -> None:
         """Begin a new conversation, with nothing approved. The old one stays saved."""
@@ -232,9 +240,14 @@ class Session:
             await self._close_roster()
             self._roster = await open_roster(project.agent, settings.environment)
 
-    def refresh(self) -> None:
-        """Look at the project and its memory again before the next message."""
+    def clear_memory(self) -> Path:
+        """Remove MEMORY.md. Gives the path of a copy."""
+        files = BoundedFiles(self.folder.boundary)
+        copy = self.archive.files_of(self.journal) / f"{secrets.token_hex(2)}-{MEMORY}"
+        copy.write_bytes(files.read(MEMORY))
+        files.remove(MEMORY)
         self._rules = None
+        return copy
 
     @asynccontextmanager
     async def _working(self) -> AsyncIterator[None]:

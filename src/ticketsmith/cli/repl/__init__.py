@@ -1,0 +1,1 @@
+"""The interactive front end of the library's `Agent`."""
