@@ -2,8 +2,8 @@
 
     python -m benchmarks.webhooks [--senders 4] [--concurrency 2]
 
-Each of 500 issues on the GitHub stand-in is labelled once. Whatever gets no answer is sent again. Meanwhile the
-server starts runs, and works on them against a scripted model.
+Each of 500 issues on the GitHub stand-in is labelled once. Whatever gets no answer is sent again. Meanwhile
+the server starts runs, and works on them against a scripted model.
 """
 
 import argparse

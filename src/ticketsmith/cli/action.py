@@ -29,7 +29,7 @@ def action(
     server: Annotated[str, typer.Option(envvar="GITHUB_SERVER_URL")] = "https://github.com",
     as_json: JsonFlag = False,
 ) -> None:
-    """In a GitHub workflow, do with its event what `smith serve` does with a webhook, and wait for the run."""
+    """In a GitHub workflow, do with its event what `smith serve` does with a webhook, and carry the run."""
     delivery = _read(event, payload)
     engine = Engine(_with_project(current_settings(), f"{server}/{delivery.place}"), open_store())
     before = {run.id for run in engine.store.newest(100)}

@@ -26,6 +26,8 @@ def apply(
     settings, state = run.settings(), run.state()
     if not (patch := run.store.checkpoint(run.id)):
         raise SmithError(f"Run {run.id} has made no changes.")
+    if state.repositories:
+        raise SmithError(f"Run {run.id} spans several repositories. Check out its branch in each instead.")
     folder = (repo or Path(find_target(settings, state.request).source.path or ".")).expanduser().absolute()
     asyncio.run(apply_patch(patch, folder, settings.environment))
     if as_json:

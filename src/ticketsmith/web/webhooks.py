@@ -4,6 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
+from starlette.requests import ClientDisconnect
 
 from ticketsmith.config.hosting import service_named
 from ticketsmith.errors import Unavailable
@@ -24,7 +25,7 @@ async def webhook(service: str, request: Request, server: ThisServer) -> JSONRes
         status = await asyncio.to_thread(_take, server, service, request, await _read_body(request))
     except Rejected as rejection:
         return JSONResponse({"error": str(rejection)}, rejection.status)
-    except Unavailable:
+    except (Unavailable, ClientDisconnect):
         return JSONResponse({"error": "The delivery could not be stored. Send it again."}, 503)
     return JSONResponse({"status": status}, 202 if status == "accepted" else 200)
 

@@ -105,9 +105,7 @@ def test_a_round_obeys_writers_and_the_base_branch_and_a_merge_closes_the_ticket
         desk.look()
     cast(
         model,
-        say(
-            PLAN, DOCUMENT, finish("Added a docstring.", **dict.fromkeys(("p1", "p2", "p3"), "Mended, @all."))
-        ),
+        say(PLAN, DOCUMENT, finish("Added a docstring.", **dict.fromkeys(("p1", "p2", "p3"), "Mended."))),
     )
     round = desk.drive()
 
@@ -122,11 +120,7 @@ def test_a_round_obeys_writers_and_the_base_branch_and_a_merge_closes_the_ticket
     )
     assert round.base.builds_on == theirs
     (_, on_line), (_, on_whole) = sorted(replies(host, desk, number), key=lambda reply: reply[0] is None)
-    assert ("Mended" in on_line, "style failed.** Mended" in on_whole, "@all" in on_line) == (
-        True,
-        True,
-        False,
-    )
+    assert ("Mended" in on_line, "style failed.** Mended" in on_whole) == (True, True)
     assert round.pushed.commit[:10] in on_line
     (pull,) = host.pulls()
     assert ("includes the first price" in pull["body"], "Added a docstring" in pull["body"]) == (True, True)

@@ -35,6 +35,8 @@ async def publish(
     changed = await site.changed_repositories()
     reasons = objections(_evidence(state, digest(await site.workspace.checkpoint())))
     reasons += await _left_undone(state, site)
+    if not changed:
+        raise SmithError(f"No repository was changed. {' '.join(reasons)}")
     if not state.request.publish:
         return Outcome(
             "nothing, as asked", [Published(pr_url=None, objections=tuple(reasons))], result="skipped"

@@ -63,7 +63,7 @@ async def handle(engine: Engine, item: Item) -> None:
 
 async def _route(engine: Engine, inbox: Inbox, item: Item) -> str:
     if not item.body:
-        if item.attempts == 1 and inbox.has_pending(item.topic, after=item.number):
+        if inbox.has_pending(item.topic, after=item.number):
             return "left to a later look"
         return await look_at(engine, item)
     letter = Letter.model_validate_json(item.body)

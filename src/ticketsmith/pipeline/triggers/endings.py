@@ -26,7 +26,8 @@ async def record_state(
         if run.pulls[url] != state:
             with own_run(store, run.id, settings.masker, force=True) as log:
                 log.record(event)
-    is_taken_up = any(not run.status.has_ended and url not in run.pulls for run in runs)
+    later = (run for run in runs if run.created > first.created and not run.request.follows)
+    is_taken_up = any(run.pulls or not run.status.has_ended for run in later)
     warnings = []
     try:
         await _update_ticket(hosts, first.after(event), is_taken_up=is_taken_up)
@@ -37,7 +38,7 @@ async def record_state(
 
 
 async def _update_ticket(hosts: Hosts, run: RunState, *, is_taken_up: bool) -> None:
-    """`is_taken_up` when another run is at work on the ticket, and so has the say in its status."""
+    """`is_taken_up` when a later run has started afresh on the ticket, and so has the say in its status."""
     if not (hosts.tracker and run.ticket.key):
         return
     if not is_taken_up:

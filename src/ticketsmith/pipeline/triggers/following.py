@@ -69,7 +69,7 @@ class Followed:
         if active := self.active:
             if active in self.rounds:
                 await self._pass_on_commands(active, threads)
-            if active.pause:
+            if self.engine.store.get(active.id).status is Status.WAITING:
                 return f"run {active.id} was waiting"
             raise Later
         caps, tried = self.hosts.target.project.triggers, _keys(self.rounds)
