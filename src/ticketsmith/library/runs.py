@@ -2,9 +2,8 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +18,6 @@ from ticketsmith.store.runs import RunStore
 
 if TYPE_CHECKING:
     from ticketsmith.knowledge.search import Hit
-    from ticketsmith.pipeline.engine import Engine
-
-_one_engine = threading.Lock()
 
 
 async def locate(
@@ -51,7 +47,7 @@ async def run(
     from ticketsmith.pipeline.engine import Engine
     from ticketsmith.pipeline.starting import start_run
 
-    settings, loop, stop = settings or open_settings(), asyncio.get_running_loop(), threading.Event()
+    settings = settings or open_settings()
     repo = request.repo and (source_for(request.repo, settings.environment).path or request.repo)
     request = request.model_copy(
         update={"repo": repo, "config": settings.path, "env_file": settings.env_file}
@@ -59,18 +55,11 @@ async def run(
 
     def tell(event: Event, _: object) -> None:
         if on_event:
-            loop.call_soon_threadsafe(on_event, event)
+            on_event(event)
 
     with closing(Database(settings.database_url)) as database:
         engine = Engine(settings, RunStore(database), tell)
-        run_id = await start_run(settings, engine.store, request)
-        driving = asyncio.ensure_future(asyncio.to_thread(_drive, engine, run_id, stop))
-        try:
-            await asyncio.shield(driving)
-        finally:
-            stop.set()
-            await asyncio.wait([driving])
-        return engine.store.get(run_id)
+        return await engine.drive(await start_run(settings, engine.store, request))
 
 
 def run_sync(
@@ -78,19 +67,3 @@ def run_sync(
 ) -> RunSummary:
     refuse_in_event_loop("run")
     return asyncio.run(run(request, on_event=on_event, settings=settings))
-
-
-def _drive(engine: "Engine", run_id: str, stop: threading.Event) -> None:
-    """On a loop of its own, since the workflow library takes over a loop's threads and then ends them."""
-    from ticketsmith.pipeline.engine import launch
-
-    async def until_stopped() -> None:
-        driving = asyncio.ensure_future(engine.drive(run_id))
-        while not driving.done() and not stop.is_set():
-            await asyncio.wait([driving], timeout=0.1)
-        driving.cancel()
-        with suppress(asyncio.CancelledError):
-            await driving
-
-    with _one_engine, asyncio.Runner() as runner, launch(engine):
-        runner.run(until_stopped())

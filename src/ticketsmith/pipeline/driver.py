@@ -17,6 +17,7 @@ from ticketsmith.pipeline.supplies import Supplies
 from ticketsmith.records.runs import Status
 from ticketsmith.store.database import Disconnected
 from ticketsmith.store.runs import LostOwnership
+from ticketsmith.tracing import span
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +72,8 @@ class Driver:
         if len(state.trail) >= limit:
             raise SmithError(f"The run reached its limit of {limit} steps. Raise limits.steps to go on.")
         self.log.record(events.StepStarted(step=name))
-        outcome = await self.supplies.call(STEPS[name])
+        with span(f"step {name}", {}):
+            outcome = await self.supplies.call(STEPS[name])
         finished = events.StepFinished(
             step=name,
             result=outcome.result,

@@ -23,6 +23,7 @@ from ticketsmith.records.runs import RunSummary, Status
 from ticketsmith.store.database import Disconnected
 from ticketsmith.store.event_log import read_events
 from ticketsmith.store.runs import UNDER_WAY, Claim, LostOwnership, RunIsBusy, RunStore
+from ticketsmith.tracing import span
 
 MOST_DEATHS = 5
 
@@ -80,9 +81,13 @@ class Engine:
             if failure:
                 await driver.stop(failure_of(failure))
                 return
-            step = await driver.begin()
-            while step:
-                step = await driver.advance()
+            with span("run", {"smith.run.id": log.state.id}) as traced:
+                step = await driver.begin()
+                while step:
+                    step = await driver.advance()
+                traced.note(
+                    {"smith.run.status": str(log.state.status), "smith.cost_usd": log.state.ledger.usd}
+                )
 
     def _leave(self, log: RunLog, claim: Claim, was_interrupted: bool) -> None:
         with suppress(LostOwnership):
