@@ -45,7 +45,7 @@ class MessageAdded(Event):
 
 
 class CliActed(Event):
-    """A coding CLI used one of its own tools."""
+    """A coding CLI started, or used one of its own tools."""
 
     role: str
     headline: str

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ticketsmith.agent.repetition import Repetition
-from ticketsmith.events import Charged, ConversationStarted, Event, MessageAdded
+from ticketsmith.events import Charged, CliActed, ConversationStarted, Event, MessageAdded
 from ticketsmith.models.model import estimate_tokens
 from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, ToolResult, ToolSpec
 
@@ -23,6 +23,8 @@ class Conversation:
     turns: int = 0
     tokens: int = 0
     """The size of the next request: our estimate, or the vendor's last count if that is higher."""
+    unmetered: bool = False
+    """A coding CLI has begun a turn that is not in the ledger yet."""
     repetition: Repetition = field(default_factory=Repetition)
 
     @property
@@ -51,5 +53,9 @@ class Conversations(dict[str, Conversation]):
                 self[role].tokens = estimate_tokens(self[role].prompt)
             case MessageAdded(role=role, message=message):
                 self[role].add(message)
-            case Charged(role=role, charge=charge) if role in self and not charge.error:
-                self[role].tokens = max(self[role].tokens, charge.tokens.total)
+            case CliActed(role=role):
+                self[role].unmetered = True
+            case Charged(role=role, charge=charge) if role in self:
+                self[role].unmetered = False
+                if not charge.error:
+                    self[role].tokens = max(self[role].tokens, charge.tokens.total)

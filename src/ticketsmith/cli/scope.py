@@ -133,6 +133,8 @@ def _find(typed: str) -> Scoping:
 
 
 def _think(scoping: Scoping) -> None:
+    if not scoping.state.owes_reply:
+        return
     try:
         with stderr.status("Reading the code") if stderr.is_terminal else nullcontext():
             asyncio.run(scoping.think())

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -189,3 +190,19 @@ def test_in_a_chat_the_cli_reaches_the_folder_only_through_our_tools(stand_in, s
     assert (done.returncode, done.stdout.strip()) == (0, "It skips one."), done.stderr
     assert not any(words in (prompts / "0").read_text() for words in ("prices[1:]", "ref: refs"))
     assert "prices[1:]" in (prompts / "1").read_text()
+
+
+def test_a_turn_that_a_kill_cut_short_is_in_the_ledger_at_an_unknown_cost(stand_in, pipeline, smith):
+    usage = dict.fromkeys(
+        ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"], 9
+    )
+    metered = {"type": "result", "result": as_text(PLAN), "total_cost_usd": 0.1, "modelUsage": {"any": usage}}
+    prompts = stand_in("sleep 600", f"cat <<'END'\n{json.dumps(metered)}\nEND")
+    run_id = pipeline.start(headless=False)
+    with smith.start("resume", run_id) as process:
+        while not (prompts / "0").exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+    state = pipeline.drive(run_id)
+    assert [line.charge.usd for line in state.ledger.lines] == [None, 0.1]
+    assert (state.pause.waiting_for, state.summary().cost_usd) == ("plan_approval", None)

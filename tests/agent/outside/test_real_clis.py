@@ -69,7 +69,7 @@ def test_a_ticket_is_planned_mended_and_reviewed_by_the_cli_alone(provider, pipe
     assert provider == "aider" or ("early.txt': " in sent.replace("\\u2019", "'") and "TMPDIR=" in sent)
     assert "forge-token-of-ours" not in sent
     assert "another-vendors-key" not in sent
-    assert any(isinstance(event, CliActed) for event in seen)
+    assert any(isinstance(event, CliActed) and "cart.py" in event.headline for event in seen)
     assert [line.role for line in state.ledger.lines][-3:] == ["developer", "developer", "reviewer"]
     assert state.ledger.tokens.total > 2_000
     assert all(line.charge.estimated == (provider == "aider") for line in state.ledger.lines)

@@ -36,7 +36,6 @@ from ticketsmith.config.agent import Slot
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.models.coding_cli import CliModel
 from ticketsmith.models.model import Model, PromptTooLong
 from ticketsmith.models.roster import Roster, open_roster
 from ticketsmith.records.charges import Tokens
@@ -133,10 +132,7 @@ class Session:
 
     @property
     def model(self) -> Model:
-        model = self._models.model(self._slot(self.persona))
-        if isinstance(model, CliModel):
-            raise UsageError(f"{model.provider} is a coding CLI, which would not ask first. Choose a model.")
-        return model
+        return self._models.model(self._slot(self.persona))
 
     def toolbox(self, persona: Persona | None = None) -> Toolbox:
         return self.equipment.toolbox(persona or self.persona, self._outside)

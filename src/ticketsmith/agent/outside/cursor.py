@@ -1,4 +1,4 @@
-"""Cursor's CLI. Written from its documentation, and not tried against the program."""
+"""Cursor's CLI. It has not been tried against the program."""
 
 from typing import Any
 

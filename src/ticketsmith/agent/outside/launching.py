@@ -40,6 +40,7 @@ class Launch:
     async def run(self, reading: Reading, mask: Masker) -> None:
         """Fills in `reading`, so that what was spent is known however this ends."""
         chunks: asyncio.Queue[bytes] = asyncio.Queue()
+        mask.add(self.cli.key or "")
         with lend(self.cli.login or Login(), self.cli.program, self.work.home, mask):
             process = asyncio.create_task(self._start(chunks.put_nowait))
             process.add_done_callback(lambda _: chunks.put_nowait(b""))
@@ -57,6 +58,7 @@ class Launch:
     async def _start(self, on_output: Callable[[bytes], None]) -> Completed:
         work, environment = self.work, self.shell.environment
         command, files = self.cli.program.command(work), Files(work.home)
+        self.on_action(f"start {self.cli.program.title}")
         for path, text in {PROMPT_FILE: work.prompt, f"{EMPTY_FOLDER}/.keep": "", **command.settings}.items():
             files.write(path, text.encode(errors="replace"))
         variables = {name: value for name, value in command.variables.items() if value}
