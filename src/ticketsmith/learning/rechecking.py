@@ -58,6 +58,10 @@ def measure(cluster: Cluster, merged: datetime, sessions: Iterable[Session]) -> 
     ordered = sorted(alike, key=lambda each: each.started)
     before = rate([each for each in ordered if each.started < merged][-WINDOW:])
     after = rate([each for each in ordered if each.started >= merged][:WINDOW])
+    return effect_of(before, after)
+
+
+def effect_of(before: Rate, after: Rate) -> Recheck:
     interval = change_interval((before.affected, before.sessions), (after.affected, after.sessions))
     return Recheck(effect=_effect(before, after, interval), before=before, after=after, interval=interval)
 

@@ -29,8 +29,8 @@ class Checkout:
     git_dir: Path | None = None
     """For a private clone, whose `.git` a sandboxed command could have replaced."""
     paths: list[str] = field(default_factory=list)
-    past_paths: set[str] = field(default_factory=set)
-    """Every way to end a path that a commit has deleted."""
+    deleted: dict[str, str | None] = field(default_factory=dict)
+    """Paths that commits have deleted, each with the file of the same name that took its place, if any."""
     ignored: set[str] = field(default_factory=set)
     in_code: set[str] = field(default_factory=set)
     in_prose: set[str] = field(default_factory=set)
@@ -44,6 +44,10 @@ class Checkout:
     def endings(self) -> set[str]:
         """`a/b/c.py` gives `c.py`, `b/c.py`, `b`, `a/b` and so on."""
         return set(_endings(self.paths))
+
+    @cached_property
+    def past_endings(self) -> set[str]:
+        return set(_endings(self.deleted))
 
     def text(self, path: str) -> str:
         return (read_file(self.files, path) or b"").decode("utf-8-sig", "replace")
@@ -59,16 +63,23 @@ class Checkout:
         """Learn where the `words` occur, whether lost `symbols` once did, and which `places` git ignores."""
         await asyncio.to_thread(self._scan, {word.encode() for word in words})
         await self._note_ignored(places)
-        with suppress(SmithError):  # With no history, fewer claims can be called dead.
-            deletions = ("--diff-filter=D", "--name-only", "-z")
-            self.past_paths = set(_endings(split_paths(await self._log(COMMITS_FOR_PATHS, *deletions))))
-            if lost := "|".join(sorted(set(symbols) - self.in_code)):
-                code = ("--", ".", ":!*.md", ":!*.mdx", ":!*.rst", ":!*.txt", ":!*.json", ":!*lock*")
-                patch = await self._log(
-                    COMMITS_FOR_NAMES, "-U0", "--no-ext-diff", "--no-textconv", f"-G{lost}", *code
-                )
-                removed = b"\n".join(re.findall(rb"(?m)^-.*", patch)).decode(errors="replace")
-                self.once_in_code = set(re.findall(rf"\b(?:{lost})\b", removed))
+        await self._note_deleted()
+        if lost := "|".join(sorted(set(symbols) - self.in_code)):
+            code = (
+                ".",
+                *(f":!*{end}" for end in (".md", ".mdx", ".rst", ".txt", ".json", ".ipynb", "lock*")),
+            )
+            patch = await self._log(COMMITS_FOR_NAMES, "-U0", f"-G{lost}", "--", *code)
+            removed = b"\n".join(re.findall(rb"(?m)^-.*", patch)).decode(errors="replace")
+            self.once_in_code = set(re.findall(rf"\b(?:{lost})\b", removed))
+
+    async def _note_deleted(self) -> None:
+        log = os.fsdecode(await self._log(COMMITS_FOR_PATHS, "--diff-filter=AD", "--name-status"))
+        for commit in reversed(re.split(r"(?m)^[0-9a-f]{40,}$", log)):
+            added = {posixpath.basename(path): path for path in re.findall(r"(?m)^A\t(.*)", commit)}
+            self.deleted |= {
+                path: added.get(posixpath.basename(path)) for path in re.findall(r"(?m)^D\t(.*)", commit)
+            }
 
     async def _note_ignored(self, places: Collection[str]) -> None:
         """What lies beyond a symlink or in a submodule counts too, since git cannot see it."""
@@ -90,10 +101,12 @@ class Checkout:
                 (self.in_prose if is_documentation(path) else self.in_code).update(map(bytes.decode, present))
 
     async def _log(self, commits: int, *options: str) -> bytes:
-        listed = await self._git("rev-list", "--no-merges", f"--max-count={commits}", "HEAD")
-        return await self._git(
-            "diff-tree", "--stdin", "-r", "--no-commit-id", "--no-renames", *options, stdin=listed
-        )
+        """As far as git gets. With less history, fewer claims can be called dead."""
+        try:
+            listed = await self._git("rev-list", "--no-merges", f"--max-count={commits}", "HEAD")
+            return await self._git("diff-tree", "--stdin", "-r", "--no-renames", *options, stdin=listed)
+        except SmithError as error:
+            return error.stdout if isinstance(error, GitError) else b""
 
     async def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         variables: Mapping[str, str] = {"GIT_DIR": str(self.git_dir)} if self.git_dir else {}

@@ -6,23 +6,30 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+from ticketsmith.learning.audit.hedges import Hedge, hedge_of
 from ticketsmith.learning.records import ClaimKind
 
 LONGEST_LINE = 2000
 _SHELLS = ("bash", "sh", "shell", "console", "zsh")
-PROGRAMS = frozenset(
-    """bun bundle cargo deno docker dotnet eslint gh git go golangci-lint gradle hatch jest jq just kubectl make
-    mise mvn mypy node nox npm npx pdm pip pip3 pnpm poetry pre-commit prettier pyright pytest python python3 rake
-    rg rspec ruby ruff rustc task terraform tox tsc uv uvx vitest yarn bash sh""".split()  # noqa: SIM905
-)
-EXTENSIONS = frozenset(
-    """bash c cc cfg cjs conf cpp cs csproj css dart erb ex go gradle graphql h hpp html ini java js json jsonc jsx
-    kt kts lock lua md mdc mdx mjs mk mod php pkl proto ps1 py pyi rb rs rst scala scss sh snap sql svelte swift tf
-    tmpl toml ts tsx txt vue xml yaml yml zig""".split()  # noqa: SIM905
-)
+PROGRAMS = frozenset({
+    "bash", "bun", "bundle", "cargo", "deno", "docker", "dotnet", "eslint", "gh", "git", "go",
+    "golangci-lint", "gradle", "hatch", "jest", "jq", "just", "kubectl", "make", "mise", "mvn", "mypy", "node",
+    "nox", "npm", "npx", "pdm", "pip", "pip3", "pnpm", "poetry", "pre-commit", "prettier", "pyright",
+    "pytest", "python", "python3", "rake", "rg", "rspec", "ruby", "ruff", "rustc", "sh", "task", "terraform",
+    "tox", "tsc", "uv", "uvx", "vitest", "yarn",
+})  # fmt: skip
+EXTENSIONS = frozenset({
+    "bash", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "csproj", "css", "dart", "erb", "ex", "go",
+    "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsonc", "jsx", "kt", "kts", "lock",
+    "lua", "md", "mdc", "mdx", "mjs", "mk", "mod", "mts", "nix", "php", "pkl", "proto", "ps1", "py", "pyi",
+    "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "tmpl", "toml", "ts", "tsx",
+    "txt", "vue", "xml", "yaml", "yml", "zig",
+})  # fmt: skip
+_WITHOUT_EXTENSION = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "justfile")
 
 _URL = re.compile(r"https?://[^\s<>`\"')\]]+")
 _SPAN = re.compile(r"(`+)([^`]+)\1")
+_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.;])\s+(?=[A-Z*`])")
 _LINK = re.compile(r"\]\(([^()\s#]+)(?:#[^()\s]*)?\)")
 _BARE_PATH = re.compile(r"(?<![^\s(*])@?((?:\.{1,2}/)?[\w.-]+(?:/[\w.-]+)+|(?<=@)[\w.-]+\.md)")
 _PATH = re.compile(r"@?(/?(?:[\w.+-]+/)*[\w.+-]+/?)(?::\d+(?:-\d+)?|#\S+|::?(\w+)(?:\(\))?)?")
@@ -31,19 +38,11 @@ _COMPOUND = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]")
 _SCRIPT = re.compile(r"(?:npm run(?:-script)?|(?:pnpm|yarn|bun)(?: run)?) [a-z][\w:.-]*(?!\S)|npm test\b")
 _TARGET = re.compile(r"(?:make|just)(?: -j\d*| -s| \w+=\S*)* [A-Za-z][\w./-]*(?!\S)")
 _VERSION = re.compile(
-    r"(?<![\w./-])([A-Za-z@][\w./-]{1,40}?)[*`:]{0,3}(?: v?|@\^?| ?[>=~]= ?)(\d+(?:\.\d+){0,2})(?:\.x)?\+?(?![\w%-]|\.\d)"
+    r"(?<![\w./-])([A-Za-z@][\w./-]{1,40}?)[*`:]{0,3}(?: v?|@\^?| ?[>=~]= ?)"
+    r"(\d{1,6}(?:\.\d{1,6}){0,2})(?:\.x)?\+?(?![\w%-]|\.\d)"
 )
 _PRACTICE = re.compile(
-    r"(?i)\b(best practice|recommended (way|approach)|is deprecated|are deprecated|idiomatic|latest (stable|version)|officially)\b"
-)
-_HEDGE = re.compile(
-    r"""(?ix) \be\.g\b | \b(for\ example|for\ instance|such\ as|examples?:|like\ `|etc\b|i\.e\b)
-    | \b(creat(e|es|ed|ing)|generat(e|es|ed)|writes?\ (it\ )?to|written|sav(e|es|ed)|outputs?|produces?|add\ (a|an|new))\b
-    | \b(never|not|no|don.t|avoid|instead\ of|rather\ than|without|removed|deleted|renamed|replaced|former(ly)?|previously|legacy|old)\b
-    | \b(if\ (it|present|there|a|any|you)|optional(ly)?|planned|future|would|upstream|external)\b | \u274c | \u2192 | ->"""
-)
-_HEDGED_SECTION = re.compile(
-    r"(?i)\b(examples?|templates?|naming|roadmap|planned|changelog|history|anti-patterns?)\b"
+    r"(?i)\b(best practice|recommended (way|approach)|(is|are) deprecated|idiomatic|latest (stable|version))\b"
 )
 
 
@@ -53,8 +52,7 @@ class Mention:
     text: str
     line: int
     context: str
-    is_hedged: bool
-    """Its sentence may speak of something that need not exist: an example, an output, a ban or the past."""
+    hedge: Hedge
     is_argument: bool = False
     """It stands in a command, where it may name what the command makes."""
 
@@ -70,26 +68,17 @@ def mentions_in(text: str) -> Iterator[Mention]:
     for number, line in enumerate(each.strip()[:LONGEST_LINE] for each in lines):
         if number not in fences:
             heading = line if line.startswith("#") else heading
-            found = [
-                (kind, words, _is_hedged(sentence), is_argument)
-                for sentence in re.split(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.;])\s+(?=[A-Z*`])", line)
-                for kind, words, is_argument in _in_prose(sentence)
-            ]
+            found = [(sentence, _in_prose(sentence)) for sentence in _SENTENCE_END.split(line)]
         elif fences[number] in _SHELLS or (not fences[number] and line.partition(" ")[0] in PROGRAMS):
-            found = [(kind, words, False, is_argument) for kind, words, is_argument in _in_commands(line)]
+            found = [("", _in_commands(line))]
         else:
             continue
-        for kind, words, is_hedged, is_argument in found:
-            yield Mention(
-                kind, words, number + 1, line, is_hedged or bool(_HEDGED_SECTION.search(heading)), is_argument
-            )
+        for sentence, claims in found:
+            for kind, words, is_argument in claims:
+                yield Mention(kind, words, number + 1, line, hedge_of(words, sentence, heading), is_argument)
 
 
 Found = Iterator[tuple[ClaimKind, str, bool]]
-
-
-def _is_hedged(sentence: str) -> bool:
-    return bool(_HEDGE.search(_SPAN.sub("``", _LINK.sub("]", sentence))))
 
 
 def _in_prose(sentence: str) -> Found:
@@ -102,7 +91,7 @@ def _in_prose(sentence: str) -> Found:
     )
     plain = _URL.sub(" ", re.sub(r"\[[^\[\]]*\]\([^()]*\)", " ", plain))
     for word in _BARE_PATH.findall(plain):
-        if word.rstrip(".").rpartition(".")[2] in EXTENSIONS:
+        if names_a_file(word.rstrip(".")):
             yield "path", word.rstrip("."), False
     yield from (
         ("version", f"{name} {number}", False) for name, number in _VERSION.findall(_URL.sub("", sentence))
@@ -151,7 +140,7 @@ def _in_arguments(program: str, arguments: list[str]) -> Found:
     for word in arguments:
         if flag := re.match(r"--[a-z][\w-]+", word):
             yield "flag", f"{owner} {flag[0]}", False
-        elif (path := _PATH.fullmatch(word)) and word.rpartition(".")[2] in EXTENSIONS and _is_path(word):
+        elif (path := _PATH.fullmatch(word)) and names_a_file(word) and _is_path(word):
             is_run = re.search(
                 rf"\b(python3?|node|bash|sh|tsx|ruby|uv run) {re.escape(word)}$",
                 owner.partition(word)[0] + word,
@@ -160,10 +149,11 @@ def _in_arguments(program: str, arguments: list[str]) -> Found:
 
 
 def _is_path(text: str) -> bool:
-    stem, _, extension = text.rpartition("/")[2].rpartition(".")
     is_address = re.match(r"[\w.-]+\.(com|org|io|dev|net|ai|in)/", text)
-    return (
-        not is_address
-        and ".." not in text.replace("../", "")
-        and (bool(stem and extension in EXTENSIONS) or "/" in text.lstrip("/"))
-    )
+    is_elided = ".." in text.replace("../", "")
+    return not (is_address or is_elided) and (names_a_file(text) or "/" in text.lstrip("/"))
+
+
+def names_a_file(path: str) -> bool:
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    return extension in (EXTENSIONS if stem else _WITHOUT_EXTENSION)

@@ -6,7 +6,7 @@ import re
 from fnmatch import fnmatchcase
 
 from ticketsmith.learning.audit.checkout import Checkout
-from ticketsmith.learning.audit.claims import EXTENSIONS, Mention
+from ticketsmith.learning.audit.claims import EXTENSIONS, Mention, names_a_file
 from ticketsmith.learning.audit.declared import Declared, agrees, plain_name
 from ticketsmith.learning.instructions import is_on_demand
 from ticketsmith.records.remedies import Verdict
@@ -14,11 +14,12 @@ from ticketsmith.records.remedies import Verdict
 Finding = tuple[Verdict, str]
 
 CURRENT: Finding = ("current", "")
-_PLACEHOLDER = re.compile(
-    r"(?i:(?<![a-z])(foo|bar|baz|xxx+|yyyy?|nnn+|your|my|some|something|specific|example|sample|path/to|name|file|filename|new)(?![a-z]))"
-    r"|(?<![A-Za-z])([XYN]|[A-Z]{2,}-[A-Z]+)(?![A-Za-z])|^(My|Foo|Your)[A-Z]|Xxx|_case$|[lb]Case$"
+DELETED: Finding = ("dead", "It was deleted.")
+REMOVED: Finding = ("dead", "It was removed from the code.")
+_SAID_TO_BE_CODE = (
+    r"(?:function|class|method|helper|struct|trait|interface|type|module|fixture|hook|component|constant"
+    r"|macro|decorator|enum)"
 )
-_SAID_TO_BE_CODE = r"(?:function|class|method|helper|struct|trait|interface|type|module|fixture|hook|component|constant|macro|decorator|enum)"
 _PACKAGE_COMMANDS = re.compile(r"(pnpm|yarn|bun) [^: ]+$")
 _FLAG_PARSER = re.compile(r"""["'\s(|]--[a-z][\w-]+["')|=]""")
 
@@ -44,46 +45,51 @@ class Rules:
                 finding = self._version(mention.text)
             case _:
                 finding = "unknown", "It cannot be checked against the repository."
-        if (
-            finding
-            and finding[0] in ("dead", "changed")
-            and (mention.is_hedged or _PLACEHOLDER.search(mention.text))
-        ):
-            return "unknown", f"{finding[1]} But this may be an example, an output or a ban."
+        # That a thing once existed outweighs a hint that it may only be an example.
+        is_excused = mention.hedge == "past" or (
+            mention.hedge == "possible" and finding not in (DELETED, REMOVED)
+        )
+        if finding and finding[0] in ("dead", "changed") and is_excused:
+            return "unknown", f"{finding[1]} But the text may not mean that it exists."
         return finding
 
     def _path(self, file: str, mention: Mention) -> Finding | None:
         checkout, places = self.checkout, places_of(file, mention.text)
         name = posixpath.normpath(mention.text).lstrip("/")
-        if name in checkout.endings or any(os.path.lexists(checkout.root / place) for place in places):
+        spellings = (name, *(f"{name}.{extension}" for extension in EXTENSIONS))
+        if checkout.endings.intersection(spellings) or any(
+            os.path.lexists(checkout.root / each) for each in places
+        ):
             return CURRENT
-        folder, _, base = name.rpartition("/")
-        is_file, existed = base.rpartition(".")[2] in EXTENSIONS, bool({name, *places} & checkout.past_paths)
-        has_home = bool(folder) and (name.partition("/")[0] in checkout.endings or name.startswith("../"))
-        if not (is_file or existed or has_home or mention.text.endswith("/")):
+        is_anchored = "/" in name and (name.partition("/")[0] in checkout.endings or name.startswith("../"))
+        existed = not checkout.past_endings.isdisjoint([name, *places])
+        if not (names_a_file(name) or existed or is_anchored or mention.text.endswith("/")):
             return None
         if not places or checkout.ignored.intersection(places):
             return "unknown", "Git ignores it, or it lies outside the repository."
-        if not is_file and any(f"{name}.{extension}" in checkout.endings for extension in EXTENSIONS):
-            return CURRENT
-        namesakes = (
-            [path for path in checkout.paths if path.endswith(f"/{base}") or path == base] if is_file else []
-        )
-        if existed and len(namesakes) == 1:
-            return "changed", f"It has moved to {namesakes[0]}."
-        if existed and (folder or base not in checkout.in_code):
-            return "dead", "It was deleted."
+        if existed and (finding := self._former_path(name, places)):
+            return finding
         if (
             is_on_demand(file)
             or mention.is_argument
             or mention.text.startswith("/")
-            or not (has_home or is_file)
+            or not (is_anchored or names_a_file(name))
         ):
             return "unknown", "It is not in the repository, and may not be meant to be."
-        if base in checkout.in_code and not namesakes:
-            return "unknown", "It is not in the repository, but the code names it, and may make it."
+        return self._absent_path(posixpath.basename(name))
+
+    def _former_path(self, name: str, places: list[str]) -> Finding | None:
+        exact = next((place for place in places if place in self.checkout.deleted), None)
+        if exact and (moved := self.checkout.deleted[exact]) in self.checkout.endings:
+            return "changed", f"It has moved to {moved}."
+        return DELETED if exact or "/" in name or name not in self.checkout.in_code else None
+
+    def _absent_path(self, base: str) -> Finding:
+        namesakes = [path for path in self.checkout.paths if f"/{path}".endswith(f"/{base}")]
         if len(namesakes) == 1:
             return "changed", f"There is no such path, but there is {namesakes[0]}."
+        if base in self.checkout.in_code and not namesakes:
+            return "unknown", "It is not in the repository, but the code names it, and may make it."
         return "dead", "There is no such path."
 
     def _symbol(self, file: str, mention: Mention) -> Finding:
@@ -95,17 +101,8 @@ class Rules:
         ):
             return CURRENT
         if name in checkout.once_in_code:
-            return "dead", "It was removed from the code."
-        written = rf"`@?{re.escape(mention.text.removesuffix('()'))}[^`]*`\**"
-        is_ours = re.search(
-            rf"{written} {_SAID_TO_BE_CODE}|{_SAID_TO_BE_CODE} \**{written}|`[^` ]+\.({'|'.join(EXTENSIONS)})\b",
-            mention.context,
-        )
-        if (
-            (is_ours or mention.text.endswith("()"))
-            and name not in checkout.in_prose
-            and not is_on_demand(file)
-        ):
+            return REMOVED
+        if _sounds_local(mention) and name not in checkout.in_prose and not is_on_demand(file):
             return "dead", "No file has this name in it."
         return "unknown", "It is not in the code, and may be a library's."
 
@@ -158,6 +155,19 @@ class Rules:
         if any(agrees(stated, each) for each in wanted):
             return CURRENT
         return "changed", f"The manifest asks for {', '.join(sorted(wanted))}."
+
+
+def _sounds_local(mention: Mention) -> bool:
+    """Whether a name is spoken of as this repository's own code."""
+    written = rf"\**`@?{re.escape(mention.text.removesuffix('()'))}[^`]*`\**"
+    a_file = rf"`[^` ]+\.(?:{'|'.join(EXTENSIONS)})\b"
+    signs = (
+        f"{written} {_SAID_TO_BE_CODE}",
+        f"{_SAID_TO_BE_CODE} {written}",
+        rf"{written} (?:in |\(){a_file}",
+        rf"{a_file}`\W+{written}",
+    )
+    return mention.text.endswith("()") or bool(re.search("|".join(signs), mention.context))
 
 
 def places_of(file: str, path: str) -> list[str]:

@@ -58,7 +58,9 @@ SELECT
     END,
     coalesce(shortened(CASE kind
         WHEN 'call' THEN coalesce(command, regexp_extract(p.input, '\*\*\* \w+ File: ([^\n\\]+)', 1))
-        WHEN 'failure' THEN regexp_replace(output, '(?s)^(Chunk ID|Exit code|Script failed).*?Output:\n', '')
+        WHEN 'failure' THEN coalesce(
+            try(output ->> 'output'), regexp_replace(output, '(?s)^(Chunk ID|Exit code|Script failed).*?Output:\n', '')
+        )
         WHEN 'said' THEN coalesce(p.item.content[1].text, p.message)
     END), ''),
     hash(coalesce(command, p.arguments, p.input)),

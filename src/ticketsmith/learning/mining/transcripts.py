@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 USUAL_LINE, LONGEST_LINE = 1 << 20, 64 << 20
 _SIGNS: dict[AgentName, bytes] = {
-    "codex": rb'(?m)^\W{0,8}"(?:timestamp|type)".{0,120}?"(?:session_meta|response_item)"',
-    "claude-code": rb'(?m)^\W{0,4}\{".*?"(?:sessionId|parentUuid|leafUuid)": ?',
+    "codex": rb'(?m)^.{0,3}\{.*"type": ?"(?:session_meta|response_item|event_msg)"',
+    "claude-code": rb'(?m)^.{0,3}\{.*"(?:sessionId|parentUuid|leafUuid)":',
 }
 # The cut drops the word that it lands in, since half a secret can no longer be recognised.
 _MACROS = r"""

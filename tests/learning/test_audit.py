@@ -1,0 +1,138 @@
+import asyncio
+import json
+from ipaddress import ip_address
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.model_server import call, fail, say
+from tests.support.repos import commit, git, make_repo
+from ticketsmith.agent.tools.web import Web
+from ticketsmith.config.environment import Environment
+from ticketsmith.learning.audit.claims import mentions_in
+from ticketsmith.learning.audit.declared import agrees
+from ticketsmith.learning.audit.outside import check_url
+
+FILES = {
+    ".gitignore": "dist/\n",
+    "Makefile": "test lint:\n\ttrue\ndocs-%:\n\ttrue\n",
+    "package.json": json.dumps({"scripts": {"build": "tsc"}, "dependencies": {"react": "^19.1.0"}}),
+    "pyproject.toml": '[project]\nrequires-python = ">=3.11"\n',
+    "src/cart.py": "def total_price(): ...\n\n\nclass OldBasket: ...\n\n\nOUTPUT = 'report.json'\n",
+    "src/gone.py": "",
+    "src/moved.py": "",
+    "scripts/sync.py": "parser.add_argument('--force')\n",
+    "docs/rules.md": "Read `src/nowhere.py`.\n",
+}
+AGENTS = """\
+The cart is `src/cart.py`, where `total_price()` and `OldBasket` live. See src/gone.py and `src/moved.py`.
+Call `load_ledger()` first. The bundle is `dist/app.js`, and results are in `report.json`.
+Use a name such as `src/widget.py`. Never touch `src/secret.py`. It uses `useEffect` and `application/json`.
+We are on React 18 and Python 3.12, at step 3. @docs/rules.md
+Using hooks is best practice.
+
+```bash
+make test && make deploy  # then `make imaginary`
+make docs-html
+npm run build; npm run e2e
+python scripts/sync.py --force --dry-run
+git status --porcelain
+touch src/made_up.py
+```
+"""
+
+
+def test_claims_are_judged_with_no_model_and_can_fail_a_job(smith, model, tmp_path):
+    repo = make_repo(tmp_path / "repo", FILES)
+    git(repo, "rm", "--quiet", "src/gone.py", "src/moved.py")
+    commit(repo, {"lib/moved.py": "", "src/cart.py": FILES["src/cart.py"].replace("OldBasket", "Basket")})
+    (repo / "AGENTS.md").write_bytes(b"\xef\xbb\xbf" + AGENTS.replace("\n", "\r\n").encode())
+    (repo / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo / "src/CLAUDE.md").symlink_to(tmp_path / "outside.md")
+    (tmp_path / "outside.md").write_text("See `src/private.py`.")
+
+    claims = smith.json("learn", "audit", "--repo", repo / "src", "--offline", "--check", code=1)["claims"]
+    found = {
+        verdict: {c["claim"] for c in claims if c["verdict"] == verdict}
+        for verdict in ("dead", "changed", "current")
+    }
+    assert found["dead"] == {
+        *("OldBasket", "src/gone.py", "load_ledger()", "src/nowhere.py"),
+        *("make deploy", "npm run e2e", "python scripts/sync.py --dry-run"),
+    }
+    assert found["changed"] == {"src/moved.py", "React 18"}
+    assert found["current"] >= {
+        "src/cart.py",
+        "total_price()",
+        "Python 3.12",
+        "make test",
+        "git",
+        "git status --porcelain",
+    }
+    assert {claim["file"] for claim in claims} == {"AGENTS.md", "docs/rules.md"}
+    assert not model.received
+
+
+def test_an_explorer_needs_a_source_never_has_both_files_and_network_and_is_paid_once(loop, model, tmp_path):
+    repo = make_repo(
+        tmp_path / "repo", {"AGENTS.md": "Classes are best practice.\nIt has `oldThing`.\n", "a.py": "x"}
+    )
+
+    def respond(request):
+        tools = {tool["function"]["name"] for tool in request["tools"]}
+        assert ("web_fetch" in tools) != ("grep" in tools)
+        if len(request["messages"]) == 2:
+            return say(
+                call("grep", pattern="x") if "grep" in tools else call("web_fetch", url="not a url://")
+            )
+        return say(call("conclude", verdict="dead", evidence="It is nowhere."))
+
+    model.respond = respond
+    assert {c.kind: c.verdict for c in loop.audit(repo).claims} == {"practice": "unknown", "symbol": "dead"}
+    model.respond = lambda _: fail(401)
+    assert {c.kind: c.verdict for c in loop.audit(repo).claims} == {"practice": "unknown", "symbol": "dead"}
+    assert "no explorer could work" in loop.warnings[0]
+
+
+def test_only_a_server_that_says_so_makes_a_url_dead(model):
+    async def resolve(host):
+        return [] if host == "offline.test" else [ip_address("127.0.0.1")]
+
+    moved = fail(301, headers={"Location": model.origin.replace("127.0.0.1", "new.test") + "/here"})
+    model.pages = {"/here": {"fine": True}, "/busy": fail(503), "/moved": moved}
+    web = Web(Environment(), resolve, allows=lambda address: address.is_loopback)
+    urls = [
+        *(model.origin + path for path in ("/here", "/gone", "/busy", "/moved")),
+        "https://offline.test/a",
+    ]
+    assert [asyncio.run(check_url(web, url))[0] for url in urls] == [
+        "current",
+        "dead",
+        "unknown",
+        "changed",
+        "unknown",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("stated", "wanted", "expected"),
+    [("18", "^18.2.0", True), ("18.3", "^18.2.0", True), ("19", "^18.2.0", False), ("3.9", ">=3.10", False),
+     ("3.12", ">=3.10,<4", True), ("1.21", "1.24.0", False), ("2", "<2,>=1.4", False)],
+)  # fmt: skip
+def test_a_version_may_be_stated_in_part(stated, wanted, expected):
+    assert agrees(stated, wanted) is expected
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["`", "```sh", "\n", " ", "make ", "a/b.py", "--x", "./", "](", ")", "@", "#", "'", "cd "]
+        )
+    )
+)
+def test_any_markdown_gives_claims_with_their_own_lines(pieces):
+    text = "".join(pieces)
+    assert all(
+        each.text and each.context == text.split("\n")[each.line - 1].strip() for each in mentions_in(text)
+    )
