@@ -65,8 +65,7 @@ def embed_files(shelf: Shelf, summaries: dict[int, str]) -> Meanings:
     if missing := sorted((texts[number] for number in np.flatnonzero(wanted.missing)), key=len):
         found: Iterable[tuple[str, Floats]] = zip(missing, model.embed(missing, batch_size=8), strict=True)
         segment = invert(Document(keys[text], Role.OTHER, note=_rounded(vector)) for text, vector in found)
-        shelf.put(segment, "vectors")
-        parts.append(wanted.take(segment))
+        parts.append(shelf.put(segment, wanted, "vectors"))
     stored = Corpus(parts, len(texts))
     vectors = {text: stored.note(number) for number, text in enumerate(texts)}
     return Meanings(model, list(summaries), np.array([vectors[text] for text in summaries.values()], float))

@@ -181,9 +181,8 @@ def _documents(refused: dict[Entry, Role], contents: dict[Entry, bytes]) -> Iter
 
 
 async def _add(shelf: Shelf, wanted: Wanted, kind: str, documents: Iterable[Document]) -> Part:
-    segment = await asyncio.get_running_loop().run_in_executor(_indexing_thread(), invert, documents)
-    await asyncio.to_thread(shelf.put, segment, kind)
-    return wanted.take(segment)
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_indexing_thread(), lambda: shelf.put(invert(documents), wanted, kind))
 
 
 @cache

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ticketsmith.knowledge.arrays import Floats, Integers, totals
+from ticketsmith.knowledge.arrays import Floats, Integers, run_starts, totals
 from ticketsmith.knowledge.corpus import Corpus, Postings
 from ticketsmith.knowledge.documents import Role, endings
 from ticketsmith.knowledge.query import Query
@@ -52,7 +52,8 @@ class Matches:
 
     def quoted(self, length: int) -> Floats:
         """For each passage, its share of the ticket's runs of `length` tokens."""
-        found = self.corpus.in_passages(np.unique(phrases(self.query.tokens, length)))
+        runs = np.sort(phrases(self.query.tokens, length))
+        found = self.corpus.in_passages(runs[run_starts(runs)])
         return totals(found.place, 1 / np.bincount(found.term)[found.term], len(self.corpus.owners))
 
     def defined(self, names: dict[str, float]) -> Floats:
@@ -72,7 +73,7 @@ class Matches:
         guesses = [(number, guess) for number, mention in enumerate(mentions) for guess in _readings(mention)]
         found = self.corpus.in_documents(terms(Field.FILE, [guess for _, guess in guesses]))
         named = [np.zeros(0, np.int64)] * len(mentions)
-        for guess in np.unique(found.term)[::-1]:
+        for guess in sorted(set(found.term.tolist()), reverse=True):
             named[guesses[guess][0]] = found.place[found.term == guess]
         return named
 

@@ -6,6 +6,7 @@ then one passage for each definition.
 
 import json
 from dataclasses import dataclass
+from mmap import mmap
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -66,9 +67,8 @@ class Segment:
         return crc32(body).to_bytes(8, "little") + body
 
     @classmethod
-    def decode(cls, data: bytes) -> "Segment":
-        if len(data) < _HEADER_BYTES or crc32(memoryview(data)[8:]) != int.from_bytes(data[:8], "little"):
-            raise Damaged
+    def decode(cls, data: bytes | mmap) -> "Segment":
+        """The arrays are views of `data`, which must have passed `check`."""
         arrays: dict[str, Any] = {}
         offset = _HEADER_BYTES
         counts = np.frombuffer(data, "<u8", len(_LAYOUT), 8).tolist()
@@ -76,6 +76,11 @@ class Segment:
             arrays[name] = np.frombuffer(data, kind, count, offset)
             offset += arrays[name].nbytes
         return cls(**arrays)
+
+
+def check(data: bytes) -> None:
+    if len(data) < _HEADER_BYTES or crc32(memoryview(data)[8:]) != int.from_bytes(data[:8], "little"):
+        raise Damaged
 
 
 def peek_keys(path: Path) -> Keys:

@@ -5,6 +5,7 @@ by anyone at any time, which only means that its documents are indexed again.
 """
 
 import hashlib
+import mmap
 import os
 import tempfile
 from contextlib import suppress
@@ -15,12 +16,14 @@ import numpy as np
 
 from ticketsmith.errors import SmithError
 from ticketsmith.knowledge.arrays import Integers
-from ticketsmith.knowledge.segment import Damaged, Keys, Segment, peek_keys
+from ticketsmith.knowledge.segment import Damaged, Keys, Segment, check, peek_keys
 
 FORMAT = 1
 """Raise this whenever the same file would be indexed differently."""
 MOST_BYTES = 2_000_000_000
 MOST_SEGMENTS = 2000
+_MOST_MAPPED = 64
+"""A mapped segment takes memory only where it is searched, but it holds a file descriptor."""
 _MOST_SCRAPS = 16
 _SCRAP_TOKENS = 30_000
 
@@ -36,6 +39,7 @@ class Wanted:
         self._order = np.argsort(keys)
         self._sorted = keys[self._order]
         self.missing = np.ones(len(keys), bool)
+        self.segments = 0
 
     def find(self, keys: Keys) -> Integers:
         """The position of each key among the wanted, or -1 if it is unwanted or already found."""
@@ -46,6 +50,7 @@ class Wanted:
     def take(self, segment: Segment) -> "Part":
         positions = self.find(segment.keys)
         self.missing[positions[positions >= 0]] = False
+        self.segments += 1
         return Part(segment, positions)
 
 
@@ -77,7 +82,7 @@ class Shelf:
         parts, scraps = [], []
         for _, _, path, keys in sorted(offers):
             held = int((wanted.find(keys) >= 0).sum())
-            if held and (segment := self._read(path)):
+            if held and (segment := self._read(path, wanted.segments)):
                 parts.append(wanted.take(segment))
                 if _is_scrap(parts[-1]):
                     scraps.append(parts.pop())
@@ -87,17 +92,19 @@ class Shelf:
             wanted.missing[scrap.positions[scrap.positions >= 0]] = True
         return parts
 
-    def put(self, segment: Segment, kind: str) -> None:
+    def put(self, segment: Segment, wanted: Wanted, kind: str) -> Part:
         name = hashlib.blake2b(segment.keys.tobytes(), digest_size=16).hexdigest()
+        path = self.folder / f"{name}.{kind}{FORMAT}"
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".partial", delete=False) as file:
                 file.write(segment.encode())
-            Path(file.name).replace(self.folder / f"{name}.{kind}{FORMAT}")
+            Path(file.name).replace(path)
         except OSError as error:
             raise SmithError(
                 f"Cannot write the index in {self.folder}: {error.strerror}. Make room, or set SMITH_HOME."
             ) from error
+        return wanted.take(self._read(path, wanted.segments) or segment)
 
     def trim(self, most_bytes: int = MOST_BYTES, most_segments: int = MOST_SEGMENTS) -> None:
         """Delete what was used longest ago, until the rest fits."""
@@ -112,15 +119,22 @@ class Shelf:
                 with suppress(OSError):
                     path.unlink()
 
-    def _read(self, path: Path) -> Segment | None:
-        segment = None
-        with suppress(OSError):
-            try:
-                segment = Segment.decode(path.read_bytes())
-                os.utime(path)
-            except Damaged:
+    def _read(self, path: Path, held: int) -> Segment | None:
+        """`held` is how many segments the index has already."""
+        try:
+            with path.open("rb") as file:
+                check(data := file.read())
+                with suppress(OSError):
+                    os.utime(path)
+                if held >= _MOST_MAPPED:
+                    return Segment.decode(data)
+                return Segment.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        except Damaged:
+            with suppress(OSError):
                 path.unlink()
-        return segment
+        except OSError:
+            pass
+        return None
 
 
 def _is_scrap(part: Part) -> bool:
