@@ -164,6 +164,8 @@ def _assemble(file: SettingsFile, path: Path, home: Path, variables: Mapping[str
         masker=masker,
         tracing=file.tracing.sent_to(environment.get("SMITH_TRACE")),
         workers=file.workers,
+        slack=file.slack,
+        teams=file.teams,
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ticketsmith.config.complaints import suggestion
 from ticketsmith.config.environment import Environment
+from ticketsmith.config.messaging import SlackSettings, TeamsSettings
 from ticketsmith.config.pipelines import StepNames
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.tracing import TracingSettings
@@ -27,6 +28,10 @@ class SettingsFile(ProjectSettings):
     """Supplies variables: `github_token` is `GITHUB_TOKEN`, and so on."""
     workers: WorkerSettings = Field(default_factory=WorkerSettings)
     """How many queued runs are worked on at once."""
+    slack: SlackSettings | None = None
+    """Has `smith serve` take requests from [Slack](slack.md)."""
+    teams: TeamsSettings | None = None
+    """The same for [Microsoft Teams](teams.md)."""
     ca_bundle: str | None = None
     """A file with your company's certificate authority, trusted as well as the system's."""
     tracing: TracingSettings = Field(default_factory=TracingSettings)
@@ -50,6 +55,8 @@ class Settings:
     given: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """The variables that these were loaded for, so that they can be loaded again."""
     workers: WorkerSettings = field(default_factory=WorkerSettings)
+    slack: SlackSettings | None = None
+    teams: TeamsSettings | None = None
 
     @property
     def private_paths(self) -> list[Path]:

@@ -1,6 +1,7 @@
 """What a person can decide about a run. Each decision is recorded, and leaves the run queued or ended."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from ticketsmith import events
 from ticketsmith.config.settings import Settings
@@ -26,10 +27,12 @@ class Decisions:
     run_id: str
     by: str
     """Who is deciding."""
+    turned: datetime | None = None
+    """If given, the decision holds only for the pause that began at this time."""
 
     def approve(self) -> None:
         with own_run(self.store, self.run_id, self.settings.masker) as log:
-            waiting_for = _expect(log.state, "plan_approval", "ci_approval")
+            waiting_for = self._expect(log.state, "plan_approval", "ci_approval")
             approved = events.Approved(
                 subject="plan" if waiting_for == "plan_approval" else "ci_changes", by=self.by
             )
@@ -39,7 +42,7 @@ class Decisions:
         if not (text := clean_typed(text)):
             raise UsageError("The answer is empty.")
         with own_run(self.store, self.run_id, self.settings.masker) as log:
-            about_plan = _expect(log.state, "answer", "plan_approval") == "plan_approval"
+            about_plan = self._expect(log.state, "answer", "plan_approval") == "plan_approval"
             feedback = f"Not approved yet. {text}\nCall `plan` again." if about_plan else text
             log.record(
                 events.Answered(text=text, by=self.by),
@@ -52,7 +55,7 @@ class Decisions:
         with own_run(self.store, self.run_id, self.settings.masker) as log:
             state = log.state
             if state.status not in (Status.QUEUED, Status.RUNNING, Status.FAILED):
-                _expect(state, "resume", "budget" if budget_usd else "resume")
+                self._expect(state, "resume", "budget" if budget_usd else "resume")
             raised = [events.BudgetRaised(budget=self._topped_up(state, budget_usd))] if budget_usd else []
             log.record(*raised, events.RunQueued())
 
@@ -68,7 +71,7 @@ class Decisions:
     async def _end(self, reason: str, *only_if: WaitingFor) -> None:
         with own_run(self.store, self.run_id, self.settings.masker, force=not only_if) as log:
             if only_if:
-                _expect(log.state, *only_if)
+                self._expect(log.state, *only_if)
             async with Supplies(log, self.settings, open_roster) as supplies:
                 ending = events.RunEnded(status=Status.CANCELLED, reasons=(reason,))
                 await Driver(log, supplies, self.settings).stop(ending)
@@ -86,10 +89,11 @@ class Decisions:
         )
         return Budget(usd=usd, tokens=tokens, calls=calls)
 
-
-def _expect(state: RunState, *wanted: WaitingFor) -> WaitingFor:
-    if state.pause and state.pause.waiting_for in wanted:
-        return state.pause.waiting_for
-    if state.pause:
-        raise UsageError(f"Run {state.id} is waiting for something else. {next_move(state.summary())}")
-    raise UsageError(f"Run {state.id} is not waiting for that: its status is {state.status}.")
+    def _expect(self, state: RunState, *wanted: WaitingFor) -> WaitingFor:
+        if self.turned and self.turned != state.turned:
+            raise UsageError(f"Run {state.id} has moved on since then. Look at it again.")
+        if state.pause and state.pause.waiting_for in wanted:
+            return state.pause.waiting_for
+        if state.pause:
+            raise UsageError(f"Run {state.id} is waiting for something else. {next_move(state.summary())}")
+        raise UsageError(f"Run {state.id} is not waiting for that: its status is {state.status}.")

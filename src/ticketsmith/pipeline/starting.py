@@ -34,7 +34,12 @@ def examine(settings: Settings, request: RunRequest) -> tuple[Target, tuple[str,
 
 
 async def start_run(
-    settings: Settings, store: RunStore, request: RunRequest, *, check_models: bool = True
+    settings: Settings,
+    store: RunStore,
+    request: RunRequest,
+    *,
+    check_models: bool = True,
+    run_id: str | None = None,
 ) -> str:
     """Gives the new run's id. Whatever would stop it later is raised now, before there is a run or a bill."""
     target, steps = examine(settings, request)
@@ -46,18 +51,23 @@ async def start_run(
             await find_base(await each.origin(), each.target.project.base, settings.environment)
     if check_models and "bootstrap" not in steps:
         await check_machine(settings, target.project, steps)
-    return create_run(settings, store, request, ticket)
+    return create_run(settings, store, request, ticket, run_id=run_id)
 
 
 def create_run(
-    settings: Settings, store: RunStore, request: RunRequest, ticket: Ticket | None = None, *known: Event
+    settings: Settings,
+    store: RunStore,
+    request: RunRequest,
+    ticket: Ticket | None = None,
+    *known: Event,
+    run_id: str | None = None,
 ) -> str:
     """Add the run, queued, with no outside call. `known` is what it need not find out for itself."""
     target, steps = examine(settings, request)
     if request.publish and not target.project.publish:
         request = request.model_copy(update={"publish": False})
         known = (*known, Warned(text="Publishing is off for this project, so nothing is pushed or posted."))
-    limits, run_id, now = target.project.limits, secrets.token_hex(4), datetime.now(UTC)
+    limits, run_id, now = target.project.limits, run_id or secrets.token_hex(4), datetime.now(UTC)
     requested = RunRequested(
         request=request.model_copy(update={"task": settings.masker(request.task)}),
         project=target.name,

@@ -222,3 +222,18 @@ ledger = sa.Table(
     ),
     sqlite_with_rowid=False,
 )
+
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    # Chat messages, each under the id of the delivery that asked for it. One shows a run or is a reply.
+    sa.Column("id", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.Text, nullable=False) for name in ("service", "room", "person", "place")),
+    *(sa.Column(name, sa.Text) for name in ("run_id", "reply", "posted", "shown")),
+    # The run's `updated` when the message was last known to be right.
+    sa.Column("seen", Moment),
+    sa.Column("created", Moment, nullable=False),
+    # When it may next be sent: while a process is sending it, the end of the lease.
+    sa.Column("due", Moment, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+)

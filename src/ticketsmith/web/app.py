@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, FastAPI
 
 from ticketsmith.errors import SmithError
-from ticketsmith.web import health, learning_schedule, metrics, webhooks
+from ticketsmith.web import chat, health, learning_schedule, metrics, webhooks
 from ticketsmith.web.server import Server
 
 Task = Callable[[Server], Awaitable[None]]
@@ -16,11 +16,14 @@ Task = Callable[[Server], Awaitable[None]]
 ROUTERS: list[APIRouter] = [
     health.router,
     metrics.router,
+    chat.router,  # Before the route that takes any other service.
     webhooks.router,
 ]
 TASKS: list[Task] = [
     webhooks.handle_deliveries,
     webhooks.poll_services,
+    chat.connect_slack,
+    chat.connect_teams,
     learning_schedule.learn_on_schedule,
 ]
 """Each starts with the server and is cancelled with it. One that raises is started again."""

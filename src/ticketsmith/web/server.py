@@ -1,11 +1,12 @@
 """The running server, as its routes and background tasks see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from ticketsmith.config.settings import Settings
+from ticketsmith.messaging.service import Service
 from ticketsmith.pipeline.engine import Engine
 from ticketsmith.store.runs import RunStore
 
@@ -13,6 +14,8 @@ from ticketsmith.store.runs import RunStore
 @dataclass(frozen=True)
 class Server:
     engine: Engine
+    chat_services: dict[str, Service] = field(default_factory=dict)
+    """Those that are connected just now, by name."""
 
     @property
     def settings(self) -> Settings:

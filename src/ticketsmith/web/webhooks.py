@@ -9,6 +9,8 @@ from starlette.requests import ClientDisconnect
 from ticketsmith.config.hosting import service_named
 from ticketsmith.errors import Unavailable
 from ticketsmith.hosting.webhooks import MAX_WEBHOOK_BYTES, Rejected, read_webhook, secret_variable
+from ticketsmith.messaging.handling import on_chat
+from ticketsmith.messaging.intake import CHAT_TOPIC
 from ticketsmith.pipeline.triggers.dispatch import work_through_inbox
 from ticketsmith.pipeline.triggers.intake import accept, matters
 from ticketsmith.pipeline.triggers.polling import keep_polling
@@ -22,7 +24,7 @@ router = APIRouter()
 async def webhook(service: str, request: Request, server: ThisServer) -> JSONResponse:
     """A success means that the delivery is stored, or needs no storing."""
     try:
-        status = await asyncio.to_thread(_take, server, service, request, await _read_body(request))
+        status = await asyncio.to_thread(_take, server, service, request, await read_body(request))
     except Rejected as rejection:
         return JSONResponse({"error": str(rejection)}, rejection.status)
     except (Unavailable, ClientDisconnect):
@@ -31,14 +33,14 @@ async def webhook(service: str, request: Request, server: ThisServer) -> JSONRes
 
 
 async def handle_deliveries(server: Server) -> None:
-    await work_through_inbox(server.engine)
+    await work_through_inbox(server.engine, {CHAT_TOPIC: on_chat})
 
 
 async def poll_services(server: Server) -> None:
     await keep_polling(server.engine)
 
 
-async def _read_body(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     """Stops just past the limit, which is enough for it to be refused."""
     body = bytearray()
     async for chunk in request.stream():

@@ -42,7 +42,7 @@ def read_command(comment: str) -> Command | None:
 
 async def steer(engine: Engine, run: RunState, command: Command, by: str) -> str | None:
     """Do as the command says to a run that has not ended. If it cannot be done, gives the reason."""
-    decisions = Decisions(engine.settings, engine.store, run.id, by)
+    decisions = Decisions(engine.settings, engine.store, run.id, by, run.turned)
     waiting_for = run.pause.waiting_for if run.pause else None
     try:
         match command.verb, waiting_for:

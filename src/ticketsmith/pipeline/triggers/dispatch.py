@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable, Mapping
 
 from ticketsmith.errors import SmithError
 from ticketsmith.hosting.deliveries import Delivery, Kind
@@ -20,10 +21,13 @@ IDLE_SECONDS = 0.25
 LATER_SECONDS = 2
 RETRY_SECONDS = (2, 10, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)
 
+Routes = Mapping[str, Callable[[Engine, Item], Awaitable[str]]]
+"""For items that a front end puts in: their handler, by the first word of their topic."""
+
 logger = logging.getLogger(__name__)
 
 
-async def work_through_inbox(engine: Engine) -> None:
+async def work_through_inbox(engine: Engine, routes: Routes | None = None) -> None:
     inbox, slots, swept = Inbox(engine.store.database), asyncio.Semaphore(AT_ONCE), 0.0
     async with asyncio.TaskGroup() as tasks:
         while await slots.acquire():
@@ -31,17 +35,17 @@ async def work_through_inbox(engine: Engine) -> None:
                 await asyncio.to_thread(inbox.free_abandoned)
                 swept = time.monotonic()
             if item := await asyncio.to_thread(inbox.claim):
-                tasks.create_task(handle(engine, item)).add_done_callback(lambda _: slots.release())
+                tasks.create_task(handle(engine, item, routes)).add_done_callback(lambda _: slots.release())
             else:
                 slots.release()
                 await asyncio.sleep(IDLE_SECONDS)
 
 
-async def handle(engine: Engine, item: Item) -> None:
+async def handle(engine: Engine, item: Item, routes: Routes | None = None) -> None:
     inbox = Inbox(engine.store.database)
     try:
         async with asyncio.timeout(0.9 * LEASE.total_seconds()):
-            outcome = await _route(engine, inbox, item)
+            outcome = await _route(engine, inbox, item, routes or {})
     except asyncio.CancelledError:
         inbox.postpone(item, 0)
         raise
@@ -61,7 +65,9 @@ async def handle(engine: Engine, item: Item) -> None:
         inbox.finish(item, outcome)
 
 
-async def _route(engine: Engine, inbox: Inbox, item: Item) -> str:
+async def _route(engine: Engine, inbox: Inbox, item: Item, routes: Routes) -> str:
+    if handler := routes.get(item.topic.partition(" ")[0]):
+        return await handler(engine, item)
     if not item.body:
         if inbox.has_pending(item.topic, after=item.number):
             return "left to a later look"

@@ -1,0 +1,1 @@
+"""Slack and Teams: what people ask for there, and the message that shows each run."""

@@ -1,0 +1,78 @@
+"""Brings chat messages up to date with the stored runs, beside any other servers that do the same."""
+
+import asyncio
+import hashlib
+import logging
+
+from ticketsmith.errors import SmithError
+from ticketsmith.messaging.cards import Card, progress_card, run_card
+from ticketsmith.messaging.places import Place, ServiceName, is_listed
+from ticketsmith.messaging.service import MessageGone, Service, Throttled
+from ticketsmith.pipeline.engine import Engine
+from ticketsmith.pipeline.state import load_outline
+from ticketsmith.store.inbox import Inbox
+from ticketsmith.store.outbox import Message, Outbox
+from ticketsmith.store.runs import UNDER_WAY
+
+LONGEST_WAIT_SECONDS = 600
+
+logger = logging.getLogger(__name__)
+
+
+class Courier:
+    def __init__(self, engine: Engine, name: ServiceName, service: Service) -> None:
+        self._engine, self._name, self._service = engine, name, service
+        self._outbox = Outbox(engine.store.database, name)
+        self._take_turn = Inbox(engine.store.database).take_turn
+
+    async def deliver(self) -> None:
+        """Send all that the rate limits allow just now."""
+        spent: set[str] = set()
+        for message in await asyncio.to_thread(self._outbox.behind):
+            place = Place.model_validate_json(message.place)
+            limit, seconds = self._service.pace(place, is_edit=bool(message.posted))
+            if limit in spent or not (card := await asyncio.to_thread(self._news, message, place)):
+                continue
+            spent.add(limit)
+            if await asyncio.to_thread(self._may_send, message, limit, seconds):
+                await self._send(message, place, card)
+
+    def forget_old(self) -> None:
+        if self._take_turn("old chat messages", 3600):
+            self._outbox.forget_old()
+
+    def _news(self, message: Message, place: Place) -> Card | None:
+        """What the message should say, unless it says so already."""
+        if not (run := message.run):
+            return Card.model_validate_json(message.reply or "")
+        if not is_listed(self._engine.settings, place):
+            self._outbox.postpone(message, 60)
+            return None
+        database = self._engine.store.database
+        card = progress_card(run) if run.status in UNDER_WAY else run_card(load_outline(database, run.id))
+        if _digest(card) == message.shown:
+            self._outbox.pass_over(message)
+            return None
+        return card
+
+    def _may_send(self, message: Message, limit: str, seconds: float) -> bool:
+        return bool(self._take_turn(f"{self._name} {limit}", seconds)) and self._outbox.take(message)
+
+    async def _send(self, message: Message, place: Place, card: Card) -> None:
+        try:
+            posted = await self._service.show(place, card, message.posted)
+        except MessageGone:
+            await asyncio.to_thread(self._outbox.post_anew, message)
+        except Throttled as throttled:
+            await asyncio.to_thread(self._outbox.postpone, message, throttled.seconds)
+            await asyncio.sleep(throttled.seconds)
+        except SmithError as error:
+            seconds = min(2**message.failures, LONGEST_WAIT_SECONDS)
+            logger.warning("No message reached %s: %s (trying again in %d s)", place.room, error, seconds)
+            await asyncio.to_thread(self._outbox.postpone, message, seconds)
+        else:
+            await asyncio.to_thread(self._outbox.sent, message, posted, _digest(card))
+
+
+def _digest(card: Card) -> str:
+    return hashlib.sha256(card.model_dump_json().encode()).hexdigest()[:16]
