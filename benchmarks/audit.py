@@ -43,7 +43,11 @@ def audit(clone: Path) -> list[dict[str, str]]:
 
 def plant(clone: Path, chance: random.Random) -> list[tuple[str, str]]:
     """Pairs of a way of planting and the words that a dead claim must then hold."""
-    file = max((path.resolve() for path in clone.glob("[AC][GL]*.md")), key=lambda path: path.stat().st_size)
+    file = max(
+        (path.resolve() for path in (clone / "AGENTS.md", clone / "CLAUDE.md") if path.exists()),
+        key=lambda path: path.stat().st_size,
+    )
+    git(clone, "commit", "--quiet", "--all", "--message", "Leave out what could not be checked out")
     text, tracked = file.read_text(), git(clone, "ls-files").splitlines()
     spans = sorted(set(re.findall(r"`([^`\n]+)`", text)))
     chance.shuffle(spans)

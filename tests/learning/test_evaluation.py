@@ -34,7 +34,8 @@ def test_a_trial_in_the_pull_request_is_judged_by_tests_that_no_run_could_see(lo
     edit = {"path": "AGENTS.md", "new": "Mind every price."}
     (proposal,) = loop.propose(history, {"move": "add", "title": "Mind the prices", "edits": [edit]})
     fix = git(history, "rev-parse", "HEAD~2")
-    snoop = f"git log --all --oneline; git cat-file -p {fix}:test_cart.py; grep -rh 'def test_h' . {history} {smith.home}"
+    snoop = f"git log --all --oneline; git cat-file -p {fix}:test_cart.py; "
+    snoop += f"grep -rh 'def test_h' . {history} {smith.home}"
 
     def respond(request):
         if len(request["messages"]) == 2:

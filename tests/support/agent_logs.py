@@ -1,4 +1,4 @@
-"""Agents' logs: built record by record, or written by the real Claude Code and Codex against a scripted model."""
+"""Agents' logs: built here, or written by the real Claude Code and Codex against a scripted model."""
 
 import itertools
 import json
@@ -59,8 +59,9 @@ def codex_session(home, server, cwd, *calls):
     (home / ".codex").mkdir(exist_ok=True)
     (home / ".codex/config.toml").write_text(
         'model = "gpt-5.1"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false\n'
-        "allow_login_shell = false\nanalytics.enabled = false\nfeatures.plugins = false\nfeatures.apps = false\n"
-        f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{server.url}"\nenv_key = "CODEX_API_KEY"\n'
+        "allow_login_shell = false\nanalytics.enabled = false\nfeatures = {plugins = false, apps = false}\n"
+        '[model_providers.scripted]\nname = "scripted"\nenv_key = "CODEX_API_KEY"\n'
+        f'base_url = "{server.url}"\n'
     )
     arguments = ("exec", "--sandbox", "danger-full-access", "Work on the shop.")
     return _run("codex", arguments, home, server, cwd, {"CODEX_API_KEY": "dummy"})

@@ -61,7 +61,7 @@ def evaluate(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure the resolve rate and cost on past fixes, or compare two models, settings or instruction sets."""
+    """Measure resolve rate and cost on past fixes, or compare two models, settings or instruction sets."""
     request = evaluation_request(repo, project).model_copy(
         update={"test_command": test_command, "setup_command": setup_command}
     )
@@ -94,7 +94,7 @@ async def _arms(target: Target, models: list[str], files: list[str], revisions: 
     options = (models, files, revisions)
     if (count := max(1, *map(len, options))) > 2:
         raise UsageError("Give each of --model, --settings and --instructions at most twice.")
-    arms = []
+    arms: list[Arm] = []
     for place in range(count):
         model, file, revision = (given[place % len(given)] if given else None for given in options)
         variables = {**os.environ, "SMITH_MODEL": model} if model else os.environ

@@ -42,7 +42,7 @@ def objections(proposal: Proposal) -> Iterator[str]:
         yield "The expected effect is missing."
     growth = sum(len(edit.new) - len(edit.old) for edit in proposal.edits)
     if growth > MOST_CHARACTERS or sum(len(edit.old) for edit in proposal.edits) > 3 * MOST_CHARACTERS:
-        yield f"The edit is too large. Add at most {MOST_CHARACTERS} characters, and touch only what you must."
+        yield f"The edit is too large. Add at most {MOST_CHARACTERS} characters, and touch little."
     if proposal.move == "remove" and growth >= 0:
         yield "`remove` must shorten the file."
     if any(visible(edit.new).strip() != edit.new.strip() for edit in proposal.edits):

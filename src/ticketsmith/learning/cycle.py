@@ -26,7 +26,7 @@ async def learn(
     tell: Callable[[str], None],
     logs: Sequence[Path] = (),
 ) -> list[str]:
-    """Mine, recheck, audit, propose and apply. Gives what failed, since one failure does not stop the rest."""
+    """Mine, recheck, audit, propose and apply. Gives the failures that did not stop the rest."""
     folders = logs or [Path(folder) for folder in target.project.learning.logs]
     harvest = await asyncio.to_thread(mine, settings, database, folders)
     tell(f"Mined {harvest.read} new logs: {len(harvest.mined.clusters)} clusters.")

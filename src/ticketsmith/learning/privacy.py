@@ -7,12 +7,19 @@ from functools import lru_cache
 from ticketsmith.config.settings import Settings
 from ticketsmith.masking import MARK
 
-_HOME = r"(?<![\w.-])(?:(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[^\s/\\:'\"`]+|/root(?![\w.-]))|(?<=/)-(?:home|Users)-[^\s/-]+"
-# Unlike source code, a transcript loses nothing if too much is masked, and it holds secrets that we were never given.
+_HOME = (
+    r"(?<![\w.-])(?:(?:/home|/Users|[A-Z]:\\+Users)[/\\]+[^\s/\\:'\"`]+|/root(?![\w.-]))"
+    r"|(?<=/)-(?:home|Users)-[^\s/-]+"  # Claude Code names its folders after paths.
+)
+# A log holds secrets that we were never given and, unlike source code, loses little if too much is masked.
 _LIKELY_SECRET = re.compile(
-    r"""(?ix) ( (?:token|secret|passw(?:or)?d|api[_-]?key|_key|_pass|credentials?)["']?(?:=|:\s?(?=["']|\S*\d))["']?
-        | --(?:token|password|secret|api-key)\s | (?:bearer|basic|authorization:\s?token)\s(?=\S{12})
-        | ://[^\s/:@]{0,100}:(?=[^\s/]*@) | \s(?:-u|--user)\s[^\s:]{1,100}: ) (?!\[masked)[^\s"'@]++
+    r"""(?ix)
+    ( (?:token|secret|passw(?:or)?d|api[_-]?key|_key|_pass|credentials?) ["']? (?:=|:\s?(?=["']|\S*\d)) ["']?
+    | --(?:token|password|secret|api-key)\s
+    | (?:bearer|authorization:\s?(?:basic|token))\s(?=\S{12})
+    | ://[^\s/:@]{0,100}:(?=[^\s/]*@)
+    | \s(?:-u|--user)\s[^\s:]{1,100}:
+    ) (?!\[masked) [^\s"'@]++
     | eyJ[\w-]{10,}+\.[\w.-]{20,}+"""
 )
 

@@ -99,8 +99,8 @@ def withdrawal(proposal: Proposal) -> Proposal | None:
         undoes=proposal.id,
         move="remove",
         title=f"Withdraw: {proposal.title}"[:72],
-        diagnosis=f"The change in {proposal.log_path} did not help. The glitch was in {result.before} sessions "
-        f"before the merge, and in {result.after} after it.",
+        diagnosis=f"The change in {proposal.log_path} did not help. The glitch was in {result.before} "
+        f"sessions before the merge, and in {result.after} after it.",
         expected_effect="Less for agents to follow, and no more glitches than now.",
         edits=tuple(edits),
         hook=proposal.hook,

@@ -21,7 +21,7 @@ def plain(line: str) -> str:
 def mined(result: Mined, read: int) -> Iterator[str]:
     yield f"{result.sessions} sessions in {result.logs} logs, of which {read} were new or had grown."
     if result.broken_lines or result.unknown_records:
-        yield f"Skipped {result.broken_lines} broken lines and {result.unknown_records} records of unknown types."
+        yield f"Skipped {result.broken_lines} broken lines and {result.unknown_records} unknown records."
     yield from _clusters(result.clusters)
 
 

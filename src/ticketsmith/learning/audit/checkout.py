@@ -4,7 +4,7 @@ import asyncio
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -109,7 +109,7 @@ class Checkout:
             return error.stdout if isinstance(error, GitError) else b""
 
     async def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        variables: Mapping[str, str] = {"GIT_DIR": str(self.git_dir)} if self.git_dir else {}
+        variables = {"GIT_NO_LAZY_FETCH": "1"} | ({"GIT_DIR": str(self.git_dir)} if self.git_dir else {})
         return await git(
             *arguments,
             cwd=self.root,

@@ -13,17 +13,17 @@ LONGEST_LINE = 2000
 _SHELLS = ("bash", "sh", "shell", "console", "zsh")
 PROGRAMS = frozenset({
     "bash", "bun", "bundle", "cargo", "deno", "docker", "dotnet", "eslint", "gh", "git", "go",
-    "golangci-lint", "gradle", "hatch", "jest", "jq", "just", "kubectl", "make", "mise", "mvn", "mypy", "node",
-    "nox", "npm", "npx", "pdm", "pip", "pip3", "pnpm", "poetry", "pre-commit", "prettier", "pyright",
-    "pytest", "python", "python3", "rake", "rg", "rspec", "ruby", "ruff", "rustc", "sh", "task", "terraform",
-    "tox", "tsc", "uv", "uvx", "vitest", "yarn",
+    "golangci-lint", "gradle", "hatch", "jest", "jq", "just", "kubectl", "make", "mise", "mvn", "mypy",
+    "node", "nox", "npm", "npx", "pdm", "pip", "pip3", "pnpm", "poetry", "pre-commit", "prettier",
+    "pyright", "pytest", "python", "python3", "rake", "rg", "rspec", "ruby", "ruff", "rustc", "sh", "task",
+    "terraform", "tox", "tsc", "uv", "uvx", "vitest", "yarn",
 })  # fmt: skip
 EXTENSIONS = frozenset({
     "bash", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "csproj", "css", "dart", "erb", "ex", "go",
-    "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsonc", "jsx", "kt", "kts", "lock",
-    "lua", "md", "mdc", "mdx", "mjs", "mk", "mod", "mts", "nix", "php", "pkl", "proto", "ps1", "py", "pyi",
-    "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "tmpl", "toml", "ts", "tsx",
-    "txt", "vue", "xml", "yaml", "yml", "zig",
+    "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsonc", "jsx", "kt", "kts",
+    "lock", "lua", "md", "mdc", "mdx", "mjs", "mk", "mod", "mts", "nix", "php", "pkl", "proto", "ps1", "py",
+    "pyi", "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "tmpl", "toml", "ts",
+    "tsx", "txt", "vue", "xml", "yaml", "yml", "zig",
 })  # fmt: skip
 _WITHOUT_EXTENSION = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "justfile")
 
@@ -42,7 +42,8 @@ _VERSION = re.compile(
     r"(\d{1,6}(?:\.\d{1,6}){0,2})(?:\.x)?\+?(?![\w%-]|\.\d)"
 )
 _PRACTICE = re.compile(
-    r"(?i)\b(best practice|recommended (way|approach)|(is|are) deprecated|idiomatic|latest (stable|version))\b"
+    r"(?i)\b(best practice|recommended (way|approach)|(is|are) deprecated|idiomatic"
+    r"|latest (stable|version))\b"
 )
 
 
@@ -150,7 +151,7 @@ def _in_arguments(program: str, arguments: list[str]) -> Found:
 
 def _is_path(text: str) -> bool:
     is_address = re.match(r"[\w.-]+\.(com|org|io|dev|net|ai|in)/", text)
-    is_elided = ".." in text.replace("../", "")
+    is_elided = ".." in text.replace("../", "") or re.fullmatch(r"[_.-](test|spec|d)\.\w+", text)
     return not (is_address or is_elided) and (names_a_file(text) or "/" in text.lstrip("/"))
 
 

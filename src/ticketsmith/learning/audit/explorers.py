@@ -25,7 +25,7 @@ _ABOUT_THE_WORLD = ("url", "practice", "flag", "program", "version")
 
 
 async def explore(job: Job, claims: Sequence[Claim], warn: Callable[[str], None]) -> list[Claim]:
-    """An explorer has either the repository's files or the network, so that no page can talk it into a leak."""
+    """An explorer has the repository's files or the network, never both, so no page can make it leak them."""
     settings, slots = job.premises.settings, asyncio.Semaphore(AT_ONCE)
     persona = load_persona("explorer", settings.home)
     own = [TOOLS[spec.name] for spec in persona.toolbox().specs]

@@ -4,16 +4,16 @@ import re
 from typing import Literal
 
 Hedge = Literal["none", "possible", "past"]
-"""A `possible` thing need never have existed: an example, an output, a ban. A `past` one is said to be gone."""
+"""A `possible` thing need never have existed: an example, an output, a ban. A `past` one is known gone."""
 
 _PAST = re.compile(
-    r"""(?ix) \b( removed | deleted | renamed | replaced | retired | dropped | gone | former(ly)? | previously | legacy
-    | old | used\ to | no\ longer | there\ is\ no | do(es)?\ not\ exist | still\ contains | migrat\w+ | upstream
-    | v1 | re-?(add|introduce) )\b"""
+    r"""(?ix) \b( removed | deleted | renamed | replaced | retired | dropped | gone | former(ly)? | previously
+    | legacy | old | used\ to | no\ longer | there\ is\ no | do(es)?\ not\ exist | still\ contains
+    | migrated | upstream | v1 | re-?(add|introduce) )\b"""
 )
 _LEADS_UP_TO_IT = re.compile(
-    r"""(?ix) \be\.g\b | \u274c | \b( for\ (example|instance) | such\ as | examples? | like
-    | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs? | produces? | add | new
+    r"""(?ix) \be\.g\b | \u274c | \b( for\ (example|instance) | such\ as | examples? | like | add | new
+    | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs? | produces?
     | never | not | no | don.t | avoid | instead\ of | rather\ than | without | if | unless | would )\b"""
 )
 _FOLLOWS_IT = re.compile(
@@ -23,11 +23,11 @@ _SECTION = re.compile(
     r"(?i)\b(examples?|templates?|naming|roadmap|planned|changelog|history|anti-patterns?)\b"
 )
 _PLACEHOLDER = re.compile(
-    r"""(?x) (?i: (?<![a-z]) (foo|bar|baz|xxx+|yyyy?|nnn+|your|my|some|something|specific|example|sample|path/to
-        |name|file|filename|new) (?![a-z]) )
+    r"""(?x) (?i: (?<![a-z]) (foo|bar|baz|xxx+|yyyy?|nnn+|your|my|some|something|specific|example|sample
+        |path/to|name|file|filename|new) (?![a-z]) )
     | (?<![A-Za-z]) [XYN] (?![A-Za-z]) | (^|/)(My|Foo|Your)[A-Z] | Xxx | Here\b | _case$ | [lb]Case$"""
 )
-_NAMED = re.compile(r"`[^`]*`?|\]\([^()]*\)?")
+_NAMED = re.compile(r"`[^`]*`?|\]\([^()]*\)?|(?<!\S)[\w@./-]*[/_][\w./-]*")
 _CLAUSE_END = re.compile(r"[|;\u2014]| - ")
 WORDS_BEFORE = 7
 

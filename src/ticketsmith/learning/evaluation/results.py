@@ -61,7 +61,8 @@ class Comparison(Record):
             wins, losses = verdicts.count((True, False)), verdicts.count((False, True))
             p_value = round(sign_test(wins, losses), 4)
             better = f"{names[losses > wins]} is better" if p_value < SIGNIFICANT else "That could be chance"
-            finding = f"Only {names[0]} resolved {wins}, and only {names[1]} resolved {losses}. {better} (p = {p_value:.2g})."
+            split = f"Tasks that only one resolved: {wins} for {names[0]}, {losses} for {names[1]}"
+            finding = f"{split}. {better} (p = {p_value:.2g})."
         attempts = tuple(attempt for each in rounds for attempt in each)
         return cls(
             arms=arms,

@@ -25,8 +25,10 @@ WHOLE_FILE_READ = f"read a whole file of {LONG_FILE} lines or more"
 
 _OBJECTION = re.compile(
     r"""(?ix) (?:^|[.!?,]\s+) \W{0,3} (?:please\s|wait\W+|oh\s)?
-        (?: no(?=\s*(?:[,.!;:\u2014-]|$)|\s(?:no|not|don|do|use|that|you|i|we)\b) | nope | actually | stop | revert | undo | wrong ) \b
-    | \b(?:that|this|it)(?:['\u2019]s|\sis|\swas)\s(?:\w+\s)?wrong\b | \b(?:revert|undo|stop)\s(?:that|this|it)\b"""
+        (?: no (?= \s*(?:[,.!;:\u2014-]|$) | \s(?:no|not|don|do|use|that|you|i|we)\b )
+        | nope | actually | stop | revert | undo | wrong ) \b
+    | \b(?:that|this|it) (?:['\u2019]s|\sis|\swas) \s (?:\w+\s)? wrong\b
+    | \b(?:revert|undo|stop) \s (?:that|this|it)\b"""
 )
 _INJECTED = re.compile(
     r"\s*(?:<[\w-]+[ >]|# AGENTS\.md|Caveat:|Stop hook feedback|This session is being continued)"
