@@ -11,8 +11,8 @@ from ticketsmith.store.inbox import Inbox
 
 
 @pytest.fixture
-def url(tmp_path):
-    return f"sqlite:///{tmp_path}/smith.db"
+def url(tmp_path, database_url):
+    return database_url or f"sqlite:///{tmp_path}/smith.db"
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -60,6 +61,8 @@ def _serve(app: "FastAPI", host: str, listener: socket.socket) -> None:
     import uvicorn
 
     logger.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+    # A request changes threads several times, and behind a busy one each change would wait 5 ms.
+    sys.setswitchinterval(0.0005)
     # It stops on a signal, and then passes that on.
     uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)).run(
         [listener]

@@ -85,6 +85,8 @@ def find_target(settings: Settings, request: RunRequest) -> Target:
 def _narrowed(target: Target, request: RunRequest) -> Target:
     """A follow-up works on the repository of its pull request alone."""
     members = target.members
+    if request.follows and not members:  # A container is handed the project already narrowed.
+        return target
     if request.repository and request.repository not in members:
         raise UsageError(
             f'The project no longer has a repository "{request.repository}". Restore it in smith.yml.'

@@ -1,6 +1,9 @@
 """POST /webhooks/SERVICE, and the background work that a delivery leads to."""
 
 import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
@@ -19,6 +22,9 @@ from ticketsmith.web.server import Server, ThisServer
 
 router = APIRouter()
 
+_storing = threading.Lock()
+"""Writers that meet in SQLite sleep and try again, which is far slower than standing in line here."""
+
 
 @router.post("/webhooks/{service}")
 async def webhook(service: str, request: Request, server: ThisServer) -> JSONResponse:
@@ -33,11 +39,29 @@ async def webhook(service: str, request: Request, server: ThisServer) -> JSONRes
 
 
 async def handle_deliveries(server: Server) -> None:
-    await work_through_inbox(server.engine, {CHAT_TOPIC: on_chat})
+    await _on_own_thread(work_through_inbox(server.engine, {CHAT_TOPIC: on_chat}))
 
 
 async def poll_services(server: Server) -> None:
-    await keep_polling(server.engine)
+    await _on_own_thread(keep_polling(server.engine))
+
+
+async def _on_own_thread(work: Coroutine[None, None, None]) -> None:
+    """With an event loop of its own, so that its waits for the database hold up no answer."""
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    task = loop.create_task(work)
+
+    def run() -> None:
+        with runner:
+            loop.run_until_complete(task)
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            await asyncio.wrap_future(thread.submit(run))
+        except asyncio.CancelledError:
+            loop.call_soon_threadsafe(task.cancel)
+            raise
 
 
 async def read_body(request: Request) -> bytes:
@@ -57,5 +81,6 @@ def _take(server: Server, service: str, request: Request, body: bytes) -> str:
     )
     if not matters(delivery):
         return "ignored"
-    is_new = accept(Inbox(server.store.database), str(service_named(service)), delivery, settings.masker)
+    with _storing:
+        is_new = accept(Inbox(server.store.database), str(service_named(service)), delivery, settings.masker)
     return "accepted" if is_new else "repeated"

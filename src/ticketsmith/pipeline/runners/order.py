@@ -83,7 +83,8 @@ def write_order(claim: Claim, target: Target, settings: Settings) -> Order:
 def _keys(project: ProjectSettings, environment: Environment) -> Iterator[str]:
     for choice in choose_models(project.agent, environment).values():
         yield choice.endpoint.key_variable or ""
-    for place in filter(None, (project.source, project.tickets)):
+    others = (other.source for other in project.repositories.values())
+    for place in filter(None, (project.source, project.tickets, *others)):
         if name := service_named(place.type) or (
             place.type == AUTO and services.identify(str(place.url), environment)
         ):

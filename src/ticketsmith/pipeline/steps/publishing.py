@@ -83,8 +83,10 @@ async def _left_undone(state: RunState, site: Site) -> list[str]:
 async def _require_open(state: RunState, hosts: Hosts) -> None:
     """Or a follow-up would push to a dead branch, and open a second pull request."""
     follows = state.request.follows
-    if follows and hosts.forge and (now := (await hosts.forge.get(follows.number)).state) != "open":
-        raise SmithError(f"Nothing was pushed, because {follows.url} has been {now} meanwhile.")
+    if follows and hosts.forge:
+        pull = await hosts.forge.get(follows.number)
+        if (pull.state, pull.branch) != ("open", follows.branch):
+            raise SmithError(f"Nothing was pushed: {follows.url} is no longer open on {follows.branch}.")
 
 
 async def _ci_files(state: RunState, repositories: Sequence[Site]) -> list[str]:
