@@ -25,7 +25,7 @@ _SETTLED_NANOSECONDS = 2 * 10**9
 
 
 class Snapshots:
-    """A version is a file's mode and digest: `100644 9f86d0...`. For one too large to keep, its time and size."""
+    """A version is a file's mode and digest: `100644 9f86d0...`. One too large to keep has no digest."""
 
     def __init__(self, store: Path, root: Path, environment: Environment) -> None:
         self._store, self._root, self._environment = store, root, environment
@@ -44,8 +44,8 @@ class Snapshots:
         with suppress(OSError):
             old, new = self._content(change.before), self._content(change.after)
             if len(old) + len(new) <= _LARGEST_DIFF and b"\0" not in old + new:
-                sides = (side.decode(errors="replace").splitlines() for side in (old, new))
-                return "\n".join(list(difflib.unified_diff(*sides, n=2, lineterm=""))[2:])  # type: ignore[call-overload]
+                before, after = (side.decode(errors="replace").splitlines() for side in (old, new))
+                return "\n".join(list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:])
         return ""
 
     async def take_back(self, change: FileChange, copies: Path) -> bool:

@@ -169,7 +169,7 @@ class Session:
         self._switch_to(self.archive.new())
 
     def save(self, name: str | None = None) -> Path:
-        """Write a transcript, whose path this gives, and name this point so that `restore` can return to it."""
+        """Name this point for `restore`, and write a transcript. Gives its path."""
         if name is not None and (name == LAST or not re.fullmatch(r"\w[\w.-]{0,79}", name)):
             raise UsageError(f'"{name}" cannot name a conversation. Use letters, digits, - and _.')
         self._hold()

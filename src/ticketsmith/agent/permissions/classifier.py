@@ -31,11 +31,13 @@ _FILE_NAMES = Word("", unknown="output")
 
 
 def hazards_in(command: str, boundary: Boundary, git_runs: str | None = None) -> list[Hazard]:
-    """Why the command must ask; empty when it is harmless. `git_runs` names a setting that starts programs."""
+    """Why the command must ask; empty when it is harmless. `git_runs` says why even git must."""
     script, judge = parse_script(command), _Judge(boundary, git_runs)
     found = [hazard for words in script.commands for hazard in judge.command(words)]
     for word in script.writes:
-        found += [Hazard(f"writes to {word.text or 'a file'}", None if word.unknown or word.is_glob else ">")]
+        found += [
+            Hazard(f"writes to {word.text or 'a file'}", None if word.unknown or word.is_glob else "> FILE")
+        ]
         found += judge.paths([word.text], writing=True)
     found += judge.paths([word.text for word in script.reads])
     if any(word.unknown or word.is_glob for word in script.reads):
@@ -63,12 +65,14 @@ class _Judge:
                 yield from self.command(inner, depth + 1)
             return
         program = re.sub(r"^(/usr)?/bin/", "", words[0].text)
-        arguments = [text for word in words[1:] if not word.unknown for text in self._expanded(word)]
-        unknown = {word.unknown for word in words} - {""}
-        if not only_reads(program, arguments):
+        known = [word for word in words[1:] if word.unknown in ("", "loop")]
+        arguments = [text for word in known for text in self._expanded(word)]
+        unknown: set[str] = {word.unknown for word in words if word.unknown}
+        if not (only_reads(program, arguments) and only_reads(program, [word.text for word in known])):
             hazard = hazard_of([words[0].text, *arguments])
             yield Hazard(hazard.reason, None if unknown else hazard.kind, hazard.unconfined)
-            yield from self.paths(arguments, writing=True) if not hazard.unconfined else ()
+            if not hazard.unconfined:
+                yield from self.paths(_without_pattern(program, arguments), writing=True)
             return
         if unknown and not _takes_any(program, words, unknown):
             yield Hazard(f"gives {program} arguments that are not written out")
@@ -104,10 +108,13 @@ class _Judge:
         """A file called `--output=x` turns `*` into an option, so globs are judged by what they match."""
         if not word.is_glob or word.text.startswith(("/", "~", "..")):
             return [word.text]
-        matches = (name for folder in self._folders for name in glob.iglob(word.pattern, root_dir=folder))
-        options = (name for folder in self._folders for name in glob.iglob("-*", root_dir=folder))
-        some = list(islice(matches, MOST_MATCHES))
-        return list(dict.fromkeys([*some, *(options if len(some) == MOST_MATCHES else ())])) or [word.text]
+        some = list(islice(self._matches(word.pattern), MOST_MATCHES))
+        options = self._matches("-*") if len(some) == MOST_MATCHES else ()
+        return list(dict.fromkeys([*some, *options])) or [word.text]
+
+    def _matches(self, pattern: str) -> Iterator[str]:
+        for folder in self._folders:
+            yield from glob.iglob(pattern, root_dir=folder)  # noqa: PTH207
 
 
 def _unwrapped(words: list[Word]) -> list[list[Word]]:
@@ -130,7 +137,7 @@ def _takes_any(program: str, words: list[Word], unknown: set[str]) -> bool:
     """Whether the program stays harmless whatever these arguments turn out to be."""
     if program == "printf":
         return not words[1].unknown
-    return program in INERT and (program in NO_FILES or unknown == {"output"})
+    return program in INERT and (program in NO_FILES or "variable" not in unknown)
 
 
 def _without_pattern(program: str, arguments: list[str]) -> list[str]:

@@ -23,6 +23,8 @@ from ticketsmith.agent.tools.workbench import Workbench
 from ticketsmith.events import CallDecided, Event
 from ticketsmith.masking import Masker
 
+DENIED = "Denied by the user. Don't try another way; ask what they want instead."
+
 Decision = bool | Literal["always"]
 
 
@@ -120,7 +122,7 @@ class Gate:
         if decision == "always":
             self.always[self._persona].update(request.always)
         if not allowed and self._approve:
-            raise ToolError("Denied by the user. Don't try another way; ask what they want instead.")
+            raise ToolError(DENIED)
         if not allowed:
             raise ToolError(f"Denied: it needs permission ({request.reason}), and there is nobody to ask.")
 

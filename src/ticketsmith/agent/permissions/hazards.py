@@ -19,8 +19,8 @@ class Hazard:
 
 # Each pattern is matched against the start of the command.
 _NEED_MORE_THAN_THE_SANDBOX = {
-    r"git (reset .*--(h|me)|clean|restore|rm|stash (drop|clear)|worktree remove|checkout( .*)? (--|\.|-f|--force)"
-    r"( |$)|switch .*(-f|--force|--discard))": "discards uncommitted work",
+    r"git (reset .*--(h|me)|clean|restore|rm|stash (drop|clear)|worktree remove|checkout( .*)? "
+    r"(--|\.|-f|--force)( |$)|switch .*(-f|--force|--discard))": "discards uncommitted work",
     r"git push .*(-f|--force|--delete|--mirror|-d| [+:])": "overwrites history on a remote",
     r"git (rebase|reset|filter-\w+|commit .*--amend|(branch|tag) .*-[dDfM]|reflog|gc|prune|update-ref)": (
         "rewrites or removes history"
@@ -28,10 +28,10 @@ _NEED_MORE_THAN_THE_SANDBOX = {
     r"git (checkout|switch|stash|merge|pull)": "changes the files in your working tree",
     r"git push": "publishes commits",
     r"git ": "changes the git repository",
-    r"(pip[\d.x]*|python[\d.]* -m pip|uv( pip| tool)?|poetry|pdm|conda|mamba|npm|pnpm|yarn|bun|cargo|go( mod)?|gem"
-    r"|bundle|composer|dotnet) (install|uninstall|add|remove|sync|lock|update|upgrade|ci|i|get|fetch|download"
-    r"|tidy|restore|require)( |$)|(yarn|bundle) $": "installs or removes packages",
-    r"(npm|pnpm|yarn|cargo|uv|poetry|gem|twine) (publish|unpublish|push|upload|yank)": "changes a package registry",
+    r"(pip[\d.x]*|python[\d.]* -m pip|uv( pip| tool)?|poetry|pdm|conda|mamba|npm|pnpm|yarn|bun|cargo"
+    r"|go( mod)?|gem|bundle|composer|dotnet) (install|uninstall|add|remove|sync|lock|update|upgrade|ci|i|get"
+    r"|fetch|download|tidy|restore|require)( |$)|(yarn|bundle) $": "installs or removes packages",
+    r"(npm|pnpm|yarn|cargo|uv|poetry|gem|twine) (publish|unpublish|push|upload|yank)": "changes a registry",
     r"(curl|wget|ssh|scp|sftp|nc|ping|dig|gh|glab) ": "uses the network",
     r"(docker|podman|kubectl|helm|terraform|aws|gcloud|az|psql|mysql|redis-cli) ": "acts on a service",
     r"(sudo|doas|su|apt(-get)?|dnf|brew|systemctl|crontab) ": "changes this machine",
@@ -50,8 +50,8 @@ _USUAL = {
     r"(mkdir|touch|chmod) ": "changes files",
 }
 _TAKES_A_SUBCOMMAND = re.compile(
-    r"npm|npx|pnpm|yarn|bun|deno|uv|uvx|poetry|pdm|hatch|pip[\d.x]*|cargo|go|make|just|mvnw?|gradlew?|dotnet|bundle"
-    r"|rake|rails|composer|ruff|alembic|python[\d.]*|node|ruby|perl|php|(ba|z|da)?sh"
+    r"npm|npx|pnpm|yarn|bun|deno|uv|uvx|poetry|pdm|hatch|pip[\d.x]*|cargo|go|make|just|mvnw?|gradlew?"
+    r"|dotnet|bundle|rake|rails|composer|ruff|alembic|python[\d.]*|node|ruby|perl|php|(ba|z|da)?sh"
     r"|run|exec|manage\.py|artisan"
 )
 
@@ -68,7 +68,7 @@ def hazard_of(words: list[str]) -> Hazard:
         inner = hazard_of(rest)
         if inner.kind is None or rest[0].startswith("-"):
             return Hazard(inner.reason, unconfined=inner.unconfined)
-    return Hazard(_first(_USUAL, line) or f"runs {kind}, which may change files", kind)
+    return Hazard(_first(_USUAL, line) or "runs code that may change files", kind)
 
 
 def _first(reasons: dict[str, str], line: str) -> str | None:

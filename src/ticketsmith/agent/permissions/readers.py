@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 Arguments = list[str]
 Rule = Callable[[Arguments], bool]
@@ -19,7 +20,8 @@ INERT = {
     *(NO_FILES - {"printf", "date", "hostname", "command"}),
     "cat", "head", "tail", "wc", "ls", "stat", "du", "df", "realpath", "readlink", "grep", "egrep", "fgrep",
     "cut", "nl", "tac", "rev", "paste", "join", "comm", "cmp", "diff", "column", "fold", "fmt", "expand",
-    "od", "hexdump", "strings", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "jq", "zcat",
+    "od", "hexdump", "strings", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "jq",
+    "zcat",
 }  # fmt: skip
 """No argument makes them write or start anything."""
 
@@ -55,9 +57,7 @@ _SED_SCRIPT = re.compile(
 
 def _sed(arguments: Arguments) -> bool:
     options = [word for word in arguments if word.startswith("-")]
-    named = [
-        word for option, word in zip(arguments, arguments[1:], strict=False) if re.fullmatch(r"-\w*e", option)
-    ]
+    named = [word for option, word in pairwise(arguments) if re.fullmatch(r"-\w*e", option)]
     scripts = [*named, *operands(arguments)[:1]]
     plain = all(re.fullmatch(r"-[nErsuz]*e?|--quiet|--regexp-extended", option) for option in options)
     return plain and all(map(_SED_SCRIPT.fullmatch, scripts))
@@ -71,9 +71,9 @@ def _awk(arguments: Arguments) -> bool:
 
 _GIT_READERS = {
     "status", "log", "show", "diff", "blame", "annotate", "grep", "shortlog", "describe", "whatchanged",
-    "ls-files", "ls-tree", "cat-file", "rev-parse", "rev-list", "merge-base", "name-rev", "show-ref", "cherry",
+    "ls-files", "ls-tree", "cat-file", "rev-parse", "rev-list", "merge-base", "name-rev", "show-ref",
     "for-each-ref", "show-branch", "diff-tree", "diff-files", "diff-index", "range-diff", "check-ignore",
-    "check-attr", "count-objects", "version", "--version",
+    "check-attr", "count-objects", "cherry", "version", "--version",
 }  # fmt: skip
 _LISTING = (
     r"-[arvi]+|-n\d*|--(all|remotes|verbose|show-current|no-color|color|column)|--(sort|format|color)=.*"

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
 from typing import Literal
@@ -31,7 +31,7 @@ class Word:
     """Without its quotes."""
     pattern: str = ""
     """The same as a glob, in which what was quoted matches only itself."""
-    unknown: Literal["", "output", "variable"] = ""
+    unknown: Literal["", "loop", "output", "variable"] = ""
     """Where a part comes from that cannot be known before the command runs."""
 
     @property
@@ -99,9 +99,8 @@ class _Reader:
             case "variable_assignment":
                 self.script.assignments.append(self._text(node))
                 self._look_inside(node)
-            case "herestring_redirect":
-                for child in node.named_children:
-                    self._words(child)
+            case "herestring_redirect" if len(node.named_children) == 1:
+                self._words(node.named_children[0])
             case kind if kind in _STRUCTURE and not self._text(node).startswith("(("):
                 for child in node.named_children:
                     self.statement(child)
@@ -155,7 +154,8 @@ class _Reader:
         is_simple = not any(re.search(r"[\s*?\[]", word.text) for word in values if not word.is_glob)
         if not name.islower() or name in self._looping or node.children[0].type != "for":
             self.doubt()
-        self._looping[name] = values if is_simple and values else [Word("", unknown="variable")]
+        each = [replace(word, unknown=word.unknown or "loop") for word in values]
+        self._looping[name] = each if is_simple and each else [Word("", unknown="variable")]
         if body:
             self.statement(body)
         self._looping.pop(name, None)

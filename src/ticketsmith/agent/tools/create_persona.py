@@ -10,7 +10,7 @@ ITS_ONLY_USER = "alchemist"
 
 
 class CreatePersona(Tool):
-    """Save a persona, once the user has seen the whole file and agreed. content: front matter, then prompt."""
+    """Save a persona, once the user has seen it and agreed. content: front matter, then prompt."""
 
     risk: ClassVar[Risk] = Risk.DESTRUCTIVE
 

@@ -146,7 +146,7 @@ class Commands:
             "Model": f"{agent.model.name} ({agent.model.provider})",
             "Context": f"{agent.journal.conversation.tokens if agent.journal.conversation else 0:,} tokens",
             "Used": f"{tokens.total:,} tokens ({tokens.cache_read:,} from the cache); calls: {len(ledger.lines)}",
-            "Cost": dollars(ledger.usd),
+            "Cost": dollars(ledger.usd).removeprefix("cost "),
             "Sandbox": agent.folder.sandbox_fault or (sandbox.name if sandbox else "none"),
             "Always allowed": ", ".join(sorted(agent.gate.always[agent.personas[-1]])) or "nothing",
             "Tracing": tracing.destination() or "off",
@@ -172,8 +172,11 @@ class Commands:
             self.screen.say(memory)
 
     def _personas(self, _: str) -> None:
-        marks = {self.agent.personas[-1]: " *"}
-        self._table((one.id + marks.get(one.id, ""), one.header.role) for one in self.agent.cast.personas())
+        personas, current = self.agent.cast.personas(), self.agent.personas[-1]
+        main = [one for one in personas if one.header.handoff or one.id == current]
+        self._table((one.id + " *" * (one.id == current), one.header.role) for one in main)
+        others = ", ".join(one.id for one in personas if one not in main)
+        self.screen.console.print(f"\nFor special jobs: {others}.", style="dim")
 
     def _handoff(self, words: str) -> None:
         self.agent.hand_over(*words.split(maxsplit=1))

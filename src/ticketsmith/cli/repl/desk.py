@@ -15,8 +15,7 @@ from ticketsmith.cli.display import one_line
 from ticketsmith.cli.options import stdout
 from ticketsmith.cli.repl.commands import USAGE, Commands
 from ticketsmith.cli.repl.editor import Editor
-from ticketsmith.cli.repl.keyboard import Keyboard
-from ticketsmith.cli.repl.loop import CTRL_C
+from ticketsmith.cli.repl.keyboard import CTRL_C, Keyboard
 from ticketsmith.cli.repl.mentions import attachments
 from ticketsmith.cli.repl.screen import Screen
 from ticketsmith.errors import SmithError

@@ -14,7 +14,7 @@ from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 
-from ticketsmith.cli.repl.keyboard import discard_typed
+from ticketsmith.cli.repl.keyboard import CTRL_C, discard_typed
 
 MOST_COMPLETIONS = 50
 _STYLE = Style.from_dict(
@@ -107,10 +107,14 @@ class Editor:
         return await self._session.prompt_async(handle_sigint=False)
 
     async def choice(self, question: str) -> str:
-        asking: PromptSession[str] = PromptSession([("class:question", question)], style=_STYLE)
+        keys = KeyBindings()
+        keys.add("c-c")(lambda event: event.app.exit(exception=EOFError))
+        asking: PromptSession[str] = PromptSession(
+            [("class:question", question)], style=_STYLE, key_bindings=keys
+        )
         discard_typed()
         clear_typeahead(asking.input)
-        return await asking.prompt_async(handle_sigint=False, interrupt_exception=EOFError)
+        return await asking.prompt_async(handle_sigint=False)
 
 
 def _keys() -> KeyBindings:
@@ -138,6 +142,6 @@ def _keys() -> KeyBindings:
         if event.current_buffer.text:
             event.current_buffer.reset()
         else:
-            event.app.exit(result="\x03")
+            event.app.exit(result=CTRL_C)
 
     return keys

@@ -10,6 +10,9 @@ from typing import Protocol
 
 from rich.console import Console
 
+CTRL_C = "\x03"
+"""The message that stands for Ctrl-C at an empty prompt."""
+
 
 class Keyboard(Protocol):
     async def message(self, on_shown: Callable[[], None]) -> str:

@@ -13,12 +13,10 @@ from rich.text import Text
 
 from ticketsmith.cli.chat import Open
 from ticketsmith.cli.options import stdout
-from ticketsmith.cli.repl.keyboard import Keyboard, LineKeyboard
+from ticketsmith.cli.repl.keyboard import CTRL_C, Keyboard, LineKeyboard
 
 if TYPE_CHECKING:
     from ticketsmith.cli.repl.desk import Desk
-
-CTRL_C = "\x03"
 
 
 async def converse(open_agent: Open, root: Path, *, plain: bool) -> None:

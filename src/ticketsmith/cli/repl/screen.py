@@ -14,7 +14,8 @@ from rich.text import Text
 
 from ticketsmith import events
 from ticketsmith.agent.chat.journal import ROLE
-from ticketsmith.agent.permissions.gate import Approver, Decision, Request
+from ticketsmith.agent.chat.session import INTERRUPTED
+from ticketsmith.agent.permissions.gate import DENIED, Approver, Decision, Request
 from ticketsmith.cli.display import harmless, one_line
 from ticketsmith.cli.options import shared_options
 from ticketsmith.cli.repl import traces
@@ -154,17 +155,19 @@ class Screen:
 
     def _result(self, event: events.MessageAdded, result: ToolResult) -> None:
         self._busy("Thinking")
-        if event.headline == result.name and not result.is_error and result.name in ("ask", "plan"):
+        changes = self._changes.pop(event.role, ())
+        was_handed_back = event.headline == result.name and self.agent.toolbox().hands_back(result.name)
+        if (was_handed_back and not result.is_error) or (result.text == INTERRUPTED and not changes):
             return
         failed = result.is_error or bool(re.search(r"(?m)^\[(exit -?\d+\]|Stopped after)", result.text))
         who = "" if event.role == ROLE else f"  {event.role.rpartition('.')[2]}. "
         self._line(Text.assemble((who, "dim"), ("✗ ", "red") if failed else ("✓ ", "green"), event.headline))
         lines = harmless(result.text).strip().expandtabs(4).splitlines()
+        lines = {DENIED: ["You said no."], "(no output)": []}.get(result.text, lines)
         if shared_options.verbose or result.is_error or (result.name == "run_shell" and not who):
             shown = lines if shared_options.verbose else lines[-OUTPUT_LINES:]
             skipped = [f"... {len(lines) - len(shown)} earlier lines"] * (len(shown) < len(lines))
             self._detail(Text("\n".join([*skipped, *shown]), "dim"), wraps=result.is_error)
-        changes = self._changes.pop(event.role, ())
         for change in changes[:MOST_DIFFS]:
             self._detail(self._diff(change, is_named=len(changes) > 1 or result.name == "run_shell"))
         if len(changes) > MOST_DIFFS:
@@ -203,11 +206,13 @@ class Screen:
         title = request.tool + ("" if request.role == ROLE else f", for {request.role}")
         width = min(self.console.width, WIDEST)
         panel = Panel(body, title=Text(title), title_align="left", border_style="yellow", width=width)
+        self._last_was_prose = True
+        self.console.print()
         self.console.print(Text.assemble(f"{title}: ", body) if self.plain else panel, soft_wrap=self.plain)
 
     async def _decision(self, request: Request) -> Decision:
         assert self._keyboard
-        kinds = one_line(", ".join(request.always))
+        kinds = one_line("` and `".join(request.always))
         answers: dict[str, Decision] = {"y": True, "yes": True, "n": False, "no": False, "": False}
         answers |= {"a": "always", "always": "always"} if kinds else {}
         question = f"Allow? [y]es, [N]o{f', [a]lways for `{kinds}`' if kinds else ''}: "
@@ -228,9 +233,16 @@ class Screen:
     def _start_live(self) -> None:
         if self.console.is_terminal and not self.plain:
             self._live = Live(
-                console=self.console, get_renderable=self._foot, transient=True, refresh_per_second=10
+                console=self.console, get_renderable=self._foot, transient=True, auto_refresh=False
             )
-            self._live.start(refresh=True)
+            self._live.start()
+            self._animate(self._live)
+
+    def _animate(self, live: Live) -> None:
+        """From the event loop, since Rich's own thread can redraw in the middle of a print."""
+        if live is self._live:
+            live.refresh()
+            asyncio.get_running_loop().call_later(0.1, self._animate, live)
 
     def _stop_live(self) -> None:
         live, self._live = self._live, None
@@ -243,10 +255,13 @@ class Screen:
 
     def _detail(self, text: Text, *, wraps: bool = False) -> None:
         text.no_wrap, text.overflow = not wraps, "fold" if wraps else "ellipsis"
-        self._print(Padding(text, (0, 0, 0, 4), expand=False))
+        if text:
+            self._print(Padding(text, (0, 0, 0, 4), expand=False))
 
     def _print(self, renderable: RenderableType, *, soft_wrap: bool = False) -> None:
         if self._held is None:
+            if self._live:
+                self._live.refresh()  # Or what is printed would show twice until the next frame.
             self.console.print(renderable, soft_wrap=soft_wrap)
         else:
             self._held.append(renderable)
