@@ -16,6 +16,7 @@ from ticketsmith.pipeline.runners.containers import ORDER_VARIABLE, lifetime
 from ticketsmith.pipeline.runners.order import Order
 from ticketsmith.store.database import Database
 from ticketsmith.store.runs import Claim, RunStore
+from ticketsmith.tracing import start_tracing
 
 
 def carry() -> None:
@@ -32,6 +33,7 @@ def carry() -> None:
         store = RunStore(Database(order.database_url, migrate=False).patient())
         engine = Engine(order.settings(Path(home), os.environ), store)
         log_to_stderr(engine)
+        start_tracing(order.tracing, engine.settings)
         with suppress(KeyboardInterrupt, asyncio.CancelledError):
             asyncio.run(_work(engine, Claim(order.run_id, order.attempt)))
 

@@ -1,8 +1,7 @@
 """Carries a run until it ends or has to wait: in this process, or in a container that this one watches."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -23,9 +22,10 @@ from ticketsmith.records.runs import RunSummary, Status
 from ticketsmith.store.database import Disconnected
 from ticketsmith.store.event_log import read_events
 from ticketsmith.store.runs import UNDER_WAY, Claim, LostOwnership, RunIsBusy, RunStore
-from ticketsmith.tracing import span
+from ticketsmith.tracing import span, start_tracing
 
 MOST_DEATHS = 5
+_NO_PROGRESS = (events.RunStarted, events.StepStarted, events.Warned)
 
 
 @dataclass
@@ -48,6 +48,7 @@ class Engine:
     def adopt(self, settings: Settings) -> None:
         if replace(settings, masker=self.settings.masker) != self.settings:
             self.settings = settings
+            start_tracing(settings.tracing, settings)
 
     async def carry(self, claim: Claim) -> None:
         # A copy, which keeps today's settings and waits for a database that is restarting.
@@ -139,18 +140,3 @@ class Engine:
             if current := self.store.standing(claim):
                 return self.store.claim(claim.run_id, current.attempt, force=True)
         return None
-
-
-_NO_PROGRESS = (events.RunStarted, events.StepStarted, events.Warned)
-
-
-@contextmanager
-def launch(engine: Engine, *, concurrency: int = 0) -> Iterator[Engine]:
-    """With a `concurrency`, also work on that many queued runs at a time."""
-    if not concurrency:
-        yield engine
-        return
-    from ticketsmith.pipeline.workers.worker import working
-
-    with working(engine, concurrency):
-        yield engine

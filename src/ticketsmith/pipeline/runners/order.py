@@ -10,6 +10,7 @@ from ticketsmith.config.environment import Environment
 from ticketsmith.config.hosting import AUTO, SERVICES, service_named
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
+from ticketsmith.config.tracing import TracingSettings
 from ticketsmith.errors import UsageError
 from ticketsmith.hosting import services
 from ticketsmith.masking import Masker, secrets_in
@@ -34,6 +35,7 @@ class Order(Record):
     attempt: int
     name: str | None
     project: ProjectSettings
+    tracing: TracingSettings = Field(repr=False)
     database_url: str = Field(repr=False)
     variables: dict[str, str] = Field(repr=False)
     masked: tuple[str, ...]
@@ -55,6 +57,7 @@ class Order(Record):
             defaults=self.project,
             projects={self.name: self.project} if self.name else {},
             pipelines={},
+            tracing=self.tracing,
             masker=Masker([*secrets_in(variables), *(variables[name] for name in self.masked)]),
         )
 
@@ -73,6 +76,7 @@ def write_order(claim: Claim, target: Target, settings: Settings) -> Order:
         attempt=claim.attempt,
         name=target.name,
         project=project.model_copy(update={"mcp_servers": {}}),
+        tracing=settings.tracing,
         database_url=environment.get("SMITH_RUNNER_DATABASE_URL") or settings.database_url,
         variables=variables,
         masked=tuple(name for name, value in variables.items() if settings.masker.knows(value)),

@@ -47,7 +47,7 @@ class Dispatcher:
         self.set_limits()
         for worker in self._queue.dead_workers():
             if freed := DBOS.recover_workflows([worker]):
-                logger.warning("A worker has gone, and its %d runs go to the others.", len(freed))
+                logger.warning("A worker has gone. Runs that go to the others: %d", len(freed))
             self._queue.forget(worker)
         # A few at a time, so that a flood of new runs does not hold up those of a dead worker.
         for offer in self._queue.due(offered=False)[:200]:
