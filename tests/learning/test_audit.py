@@ -91,7 +91,9 @@ def test_an_explorer_needs_a_source_never_has_both_files_and_network_and_is_paid
     model.respond = respond
     assert {c.kind: c.verdict for c in loop.audit(repo).claims} == {"practice": "unknown", "symbol": "dead"}
     model.respond = lambda _: fail(401)
-    assert {c.kind: c.verdict for c in loop.audit(repo).claims} == {"practice": "unknown", "symbol": "dead"}
+    assert ([c.verdict for c in loop.audit(repo).claims], loop.warnings) == (["unknown", "dead"], [])
+    commit(repo, {"CLAUDE.md": "It has `newThing`."})
+    assert [claim.verdict for claim in loop.audit(repo).claims] == ["unknown", "dead", "unknown"]
     assert "no explorer could work" in loop.warnings[0]
 
 

@@ -17,7 +17,7 @@ from ticketsmith.cli.place import ProjectOption, RepoOption, request_for
 from ticketsmith.cli.run import check_budget
 from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.errors import UsageError
-from ticketsmith.learning.evaluation.arms import Arm, instructions_in, steering_files
+from ticketsmith.learning.evaluation.arms import Arm, instructions_in, steering_files, with_model
 from ticketsmith.learning.evaluation.comparing import Evaluation, history_of
 from ticketsmith.learning.evaluation.results import Attempt, Comparison
 from ticketsmith.learning.evaluation.tasks import Task, swe_bench_tasks
@@ -97,10 +97,10 @@ async def _arms(target: Target, models: list[str], files: list[str], revisions: 
     arms: list[Arm] = []
     for place in range(count):
         model, file, revision = (given[place % len(given)] if given else None for given in options)
-        variables = {**os.environ, "SMITH_MODEL": model} if model else os.environ
-        settings = load_all_settings(
-            variables, Path(file) if file else shared_options.config, shared_options.env_file
+        settings = (
+            load_all_settings(os.environ, Path(file), shared_options.env_file) if file else current_settings()
         )
+        settings = with_model(settings, model) if model else settings
         name = ", ".join(given[place] for given in options if len(given) == count) or "ticketsmith"
         name += " again" * any(arm.name == name for arm in arms)
         arms.append(Arm(name, settings, await _instructions(target, revision) if revision else None))

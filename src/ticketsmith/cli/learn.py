@@ -92,11 +92,9 @@ def propose(repo: Repo = None, project: Project = None, logs: Logs = None, as_js
 
     if logs:
         miner.mine(current_settings(), _database(), logs)
+    made = asyncio.run(collect())
     _report(
-        asyncio.run(collect()),
-        as_json,
-        "Nothing new to propose. `smith learn mine` and `audit` find material.",
-        diffs=True,
+        made, as_json, "Nothing new to propose. `smith learn mine` and `audit` find material.", diffs=True
     )
 
 

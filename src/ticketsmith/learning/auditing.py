@@ -25,7 +25,7 @@ from ticketsmith.store.learning import LearningStore
 from ticketsmith.workspace.sandbox.choice import choose_sandbox
 from ticketsmith.workspace.shell import Shell
 
-EXPLORED_LASTS = timedelta(days=30)
+VERDICT_LASTS, DOUBT_LASTS = timedelta(days=30), timedelta(days=7)
 _WORTH_EXPLORING = ("practice", "path", "script", "target", "symbol", "flag", "url", "program")
 
 Warn = Callable[[str], None]
@@ -45,8 +45,8 @@ async def audit(
     last = store.get(Audit, repository)
     before = {claim.key: claim for claim in last.claims} if last else {}
     claims = {claim.key: _recalled(claim, before.get(claim.key)) for claim in found}
-    unsettled = [claim for claim in claims.values() if claim.verdict == "unknown" and not claim.explored]
-    unsettled.sort(key=lambda claim: _WORTH_EXPLORING.index(claim.kind))
+    unsettled = [claim for claim in claims.values() if _needs_explorer(claim)]
+    unsettled.sort(key=lambda claim: (bool(claim.explored), _WORTH_EXPLORING.index(claim.kind)))
     if not offline and (chosen := unsettled[: target.project.learning.explorers]):
         try:
             async with open_job(settings, database, target, f"audit-{secrets.token_hex(4)}") as job:
@@ -61,15 +61,21 @@ async def audit(
 
 
 def _recalled(claim: Claim, old: Claim | None) -> Claim:
-    """An explorer's verdict is paid for once a month at most."""
+    """What an explorer said stands for a while, unless code can now tell."""
     if (
         claim.verdict == "unknown"
         and old
         and old.explored
-        and datetime.now(UTC) - old.explored < EXPLORED_LASTS
+        and datetime.now(UTC) - old.explored < VERDICT_LASTS
     ):
         return old.model_copy(update={"line": claim.line})
     return claim
+
+
+def _needs_explorer(claim: Claim) -> bool:
+    return claim.verdict == "unknown" and not (
+        claim.explored and datetime.now(UTC) - claim.explored < DOUBT_LASTS
+    )
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ _ON_DEMAND = re.compile(
     r"(?ix) (^|/) ( skill\.md | \.(claude|codex|agents)/(agents|commands|prompts)/.+\.md"
     r"| \.smith/(personas/[^/]+\.md|skills/[^/]+\.ya?ml) ) $"
 )
-_NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third_party|fixtures?|testdata)/")
+_NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third_party|fixtures?|testdata|archived?)/")
 _INCLUDE = re.compile(r"(?<!\S)@((?:\.{1,2}/)*[\w.-][\w./-]*\.md)\b")
 
 

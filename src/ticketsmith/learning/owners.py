@@ -66,9 +66,9 @@ def _personal_files(cluster: Cluster, settings: Settings) -> Iterator[Path]:
 
 
 async def publishing_target(settings: Settings, repository: str) -> Target:
-    """A checkout's `origin`, if that is a forge. Otherwise the change becomes a branch in the checkout."""
+    """A checkout's `origin`, if that is a forge. Otherwise, as for a local project, the checkout itself."""
     target = target_at(settings, repository)
-    if target.source.path:
+    if target.source.path and not target.name:
         with suppress(GitError):
             url = await ask_local(
                 Origin(repository), settings.environment, "config", "--get", "remote.origin.url"

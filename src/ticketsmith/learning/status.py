@@ -57,7 +57,7 @@ def find_proposal(database: Database, typed: str) -> Proposal:
 
 def reject_proposal(database: Database, typed: str, reason: str = "") -> Proposal:
     proposal = find_proposal(database, typed)
-    if proposal.stage in ("open", "merged"):
+    if proposal.stage == "merged" or (proposal.stage == "open" and proposal.pr_url):
         remedy = "Close it" if proposal.stage == "open" else "Revert it"
         raise UsageError(
             f"Proposal {proposal.id} is {proposal.stage}. {remedy}: {proposal.pr_url or proposal.branch}"

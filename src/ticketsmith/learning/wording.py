@@ -44,6 +44,7 @@ def proposal(one: Proposal, *, diff: bool = False) -> Iterator[str]:
         details.append(f"{result.effect.replace('_', ' ').capitalize()}: {counts} ({result.change})")
     if one.stage == "proposed":
         details += [one.diagnosis, *(one.diff.splitlines() if diff else ())]
+        details += [f"It cost ${one.cost_usd:.4f} to propose."] if diff and one.cost_usd else []
         details.append(f"`smith learn apply {one.id}` or `smith learn reject {one.id}`")
     yield from (f"    {detail}" for detail in details if detail)
 

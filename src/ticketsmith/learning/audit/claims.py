@@ -34,7 +34,7 @@ _LINK = re.compile(r"\]\(([^()\s#]+)(?:#[^()\s]*)?\)")
 _BARE_PATH = re.compile(r"(?<![^\s(*])@?((?:\.{1,2}/)?[\w.-]+(?:/[\w.-]+)+|(?<=@)[\w.-]+\.md)")
 _PATH = re.compile(r"@?(/?(?:[\w.+-]+/)*[\w.+-]+/?)(?::\d+(?:-\d+)?|#\S+|::?(\w+)(?:\(\))?)?")
 _SYMBOL = re.compile(r"@?((?:[A-Za-z_]\w*(?:\.|::|#))*[A-Za-z_]\w*)(\(.*\))?")
-_COMPOUND = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]")
+_COMPOUND = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z][A-Z]|[A-Z]{3}[a-z]{2}")
 _SCRIPT = re.compile(r"(?:npm run(?:-script)?|(?:pnpm|yarn|bun)(?: run)?) [a-z][\w:.-]*(?!\S)|npm test\b")
 _TARGET = re.compile(r"(?:make|just)(?: -j\d*| -s| \w+=\S*)* [A-Za-z][\w./-]*(?!\S)")
 _VERSION = re.compile(

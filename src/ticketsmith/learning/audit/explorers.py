@@ -44,7 +44,12 @@ async def explore(job: Job, claims: Sequence[Claim], warn: Callable[[str], None]
                     claim,
                 )
 
-        return await asyncio.gather(*map(send, claims))
+        try:
+            async with asyncio.TaskGroup() as group:
+                sent = [group.create_task(send(claim)) for claim in claims]
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        return [each.result() for each in sent]
 
 
 async def _explore(job: Job, role: Role, claim: Claim) -> Claim:
@@ -54,9 +59,7 @@ async def _explore(job: Job, role: Role, claim: Claim) -> Claim:
         return claim.model_copy(update={"reason": f"{claim.reason} No explorer finished: {error}"})
     messages = job.journal.conversations[role.name].messages
     has_source = any(isinstance(message, ToolResult) and not message.is_error for message in messages)
-    if not isinstance(report, Conclude) or not (has_source or report.verdict == "unknown"):
-        return claim.model_copy(update={"reason": f"{claim.reason} The explorer reached no source."})
-    reason = job.crew.mask(report.evidence)[:500]
-    return claim.model_copy(
-        update={"verdict": report.verdict, "reason": reason, "explored": datetime.now(UTC)}
-    )
+    verdict, reason = "unknown", "The explorer reached no source."
+    if isinstance(report, Conclude) and (has_source or report.verdict == "unknown"):
+        verdict, reason = report.verdict, job.crew.mask(report.evidence)[:500]
+    return claim.model_copy(update={"verdict": verdict, "reason": reason, "explored": datetime.now(UTC)})

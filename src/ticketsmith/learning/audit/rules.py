@@ -69,12 +69,9 @@ class Rules:
             return "unknown", "Git ignores it, or it lies outside the repository."
         if existed and (finding := self._former_path(name, places)):
             return finding
-        if (
-            is_on_demand(file)
-            or mention.is_argument
-            or mention.text.startswith("/")
-            or not (is_anchored or names_a_file(name))
-        ):
+        # A hidden folder that the repository lacks is a tool's settings, in someone's home or project.
+        is_plausible = is_anchored or (names_a_file(name) and not re.match(r"\..*/", name))
+        if is_on_demand(file) or mention.is_argument or mention.text.startswith("/") or not is_plausible:
             return "unknown", "It is not in the repository, and may not be meant to be."
         return self._absent_path(posixpath.basename(name))
 

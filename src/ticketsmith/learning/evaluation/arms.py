@@ -1,7 +1,7 @@
 """The things that are compared: models, settings or sets of instructions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ticketsmith.checks.trials import read_file
 from ticketsmith.config.project import ProjectSettings
@@ -16,6 +16,20 @@ class Arm:
     settings: Settings
     instructions: Mapping[str, bytes | None] | None = None
     """In place of those that a task's own commit has. None for a file means that there is no such file."""
+
+
+def with_model(settings: Settings, model: str) -> Settings:
+    """The model plans and develops, whatever those slots said, and fills every slot that is not set."""
+
+    def changed(project: ProjectSettings) -> ProjectSettings:
+        others = {
+            name: slot for name, slot in project.agent.models.items() if name not in ("planning", "primary")
+        }
+        agent = project.agent.model_copy(update={"model": model, "models": others})
+        return project.model_copy(update={"agent": agent})
+
+    projects = {name: changed(project) for name, project in settings.projects.items()}
+    return replace(settings, defaults=changed(settings.defaults), projects=projects)
 
 
 def steering_files(project: ProjectSettings) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import AsyncIterable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ticketsmith.errors import SmithError, UsageError
+from ticketsmith.errors import SmithError, Unavailable, UsageError
 from ticketsmith.learning.evaluation.arms import Arm, instructions_in
 from ticketsmith.learning.evaluation.judge import Judge
 from ticketsmith.learning.evaluation.results import Attempt, Comparison
@@ -15,7 +15,7 @@ from ticketsmith.pipeline.premises import Premises, discard_premises, open_premi
 from ticketsmith.pipeline.starting import check_machine, create_run, examine
 from ticketsmith.pipeline.state import load_state
 from ticketsmith.pipeline.target import Target
-from ticketsmith.records.runs import RunRequest
+from ticketsmith.records.runs import RunRequest, Status
 from ticketsmith.store.runs import RunStore
 from ticketsmith.workspace.clone import Base, Workspace
 from ticketsmith.workspace.origin import Origin
@@ -46,7 +46,7 @@ class Evaluation:
             if len(self._rounds) >= most or len(skipped) >= TRIES_PER_TASK * most:
                 break
             # A pair that the budget cut short would count against whichever arm needed more.
-            if self._rounds and self._spent * (1 + 1 / len(self._rounds)) > self.budget_usd:
+            if self._spent * (1 + 1 / max(1, len(self._rounds))) > self.budget_usd:
                 stop = f"It stopped early, to stay within ${self.budget_usd:g}."
                 break
             try:
@@ -71,7 +71,10 @@ class Evaluation:
         share = (self.budget_usd - self._spent) / len(self.arms)
         # The second to run may find the vendor's cache warm, so the arms take turns to go first.
         order = self.arms[:: -1 if len(self._rounds) % 2 else 1]
-        attempts = {arm.name: await self._attempt(task, arm, stage, judge, share) for arm in order}
+        try:
+            attempts = {arm.name: await self._attempt(task, arm, stage, judge, share) for arm in order}
+        except Unavailable as error:
+            return str(error)
         self._rounds.append([attempts[arm.name] for arm in self.arms])
         return None
 
@@ -93,6 +96,8 @@ class Evaluation:
         if state.ending and state.ending.misconfigured:
             raise UsageError(f"{arm.name}: {' '.join(state.reasons)}")
         self._spent += state.ledger.known_usd
+        if state.status is Status.FAILED and any(last.charge.error for last in state.ledger.lines[-1:]):
+            raise Unavailable(f"The model of {arm.name} did not answer: {' '.join(state.reasons)}")
         attempt = Attempt(
             task=task.id,
             arm=arm.name,

@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from ticketsmith import events
 from ticketsmith.config.settings import Settings
 from ticketsmith.learning.mining.entries import Entry
+from ticketsmith.pipeline.premises import premises_folder
 from ticketsmith.records.messages import Reply, ToolCall, ToolResult
 from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import read_events
@@ -22,7 +24,7 @@ def run_entries(database: Database, settings: Settings, run_id: str) -> Iterator
             project = settings.projects.get(requested.project or "")
             source = project and project.source
             location = requested.request.repo or (source and (source.path or source.url))
-            if str(location).startswith(str(settings.home)):
+            if Path(location or "").is_relative_to(premises_folder(settings.home, "").resolve()):
                 return  # An evaluation, under instructions that are not the repository's.
             yield Entry("opened", at, folder=location or _repository_of_ticket(requested.request.task))
         yield from _entries(stored.event, at)

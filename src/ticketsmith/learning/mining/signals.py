@@ -34,6 +34,7 @@ _INJECTED = re.compile(
     r"\s*(?:<[\w-]+[ >]|# AGENTS\.md|Caveat:|Stop hook feedback|This session is being continued)"
 )
 _PLAIN_CAT = re.compile(r"(?:cd \S+ && )?(?:cat|nl)(?: -\w+)* [^\s|<>;&*]+\s*")
+_QUESTIONS = ("ask", "AskUserQuestion", "request_user_input")
 _SEARCHES = ("grep", "rg", "git grep")
 
 Mask = Callable[[str], str]
@@ -59,7 +60,8 @@ class Watcher:
         self.folder = self.folder or entry.folder or ""
         match entry.kind:
             case "call":
-                self._uncommented = self._waiting[entry.call_id] = entry
+                self._waiting[entry.call_id] = entry
+                self._uncommented = None if entry.tool in _QUESTIONS else entry
             case "result" | "failure":
                 if (call := self._waiting.pop(entry.call_id, None)) and call.call_id not in self._counted:
                     self._see_outcome(call, entry)
