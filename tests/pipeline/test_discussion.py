@@ -1,7 +1,6 @@
 """Specialists on a risky plan: who is asked, when it ends, and what is left of dissent."""
 
 import json
-import signal
 import threading
 
 import pytest
@@ -122,11 +121,12 @@ def test_a_kill_repeats_no_finished_call_and_an_unchanged_plan_ends_the_talk(pip
         Security=[objects("No")],
         Architect=[hang(), AGREE],
     )
-    run_id = pipeline.start()
+    run_id, database = pipeline.start(), pipeline.store.database
     with smith.start("resume", run_id) as process:
-        assert model.hanging.wait(120)
-        eventually(lambda: load_state(pipeline.store.database, run_id).opinions)
-        process.send_signal(signal.SIGKILL)
+        try:
+            eventually(lambda: model.hanging.is_set() and load_state(database, run_id).opinions)
+        finally:
+            process.kill()
     state = pipeline.drive(run_id)
     assert {name: len(each) for name, each in asked.items()} == {"triage": 1, "Security": 1, "Architect": 2}
     assert (state.status, state.plan.dissent) == ("delivered", ["Security reviewer objects: No"])

@@ -44,7 +44,7 @@ def test_an_idea_becomes_a_run_with_the_person_s_words_and_no_tracker(pipeline, 
     scoping = begin(pipeline)
     model.script(QUESTION, fail(400), drafts("Count the first price"), drafts("Count each price", "Spare"))
     assert (think(scoping).status, scoping.state.question) == ("asking", "For every cart?")
-    assert "cart.py: total" in heard(model)
+    assert "## test_cart.py" in heard(model)
     with pytest.raises(UsageError, match="not settled"):
         scoping.approve()
 

@@ -53,7 +53,7 @@ class Conversations(dict[str, Conversation]):
                 self[role].tokens = estimate_tokens(self[role].prompt)
             case MessageAdded(role=role, message=message):
                 self[role].add(message)
-            case CliActed(role=role):
+            case CliActed(role=role) if role in self:
                 self[role].unmetered = True
             case Charged(role=role, charge=charge) if role in self:
                 self[role].unmetered = False
