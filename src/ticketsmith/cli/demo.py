@@ -14,6 +14,7 @@ from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.demo.replay import open_recording
 from ticketsmith.demo.repository import demo_ticket, make_demo_repository
+from ticketsmith.errors import UsageError
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.reports import pull_request_text
@@ -28,10 +29,19 @@ REPLAYING = (
 
 def demo(
     live: Annotated[bool, typer.Option("--live", help="Use your model in place of the recording.")] = False,
+    web: Annotated[bool, typer.Option("--web", help="Show it on the web board.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="With --web. Default: any free one.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the real pipeline on a bundled project with a bug."""
     given = current_settings()
+    if web and as_json:
+        raise UsageError("--web serves until it is stopped, and so has no JSON. Leave out one of the two.")
+    if web:
+        from ticketsmith.cli.demo_board import show_board
+
+        show_board(given, port, live=live)
+        return
     # The operator's test command and pipeline are meant for their own projects.
     settings = replace(
         given, defaults=ProjectSettings(agent=given.defaults.agent, sandbox=given.defaults.sandbox)

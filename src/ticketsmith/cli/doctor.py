@@ -6,9 +6,9 @@ from dataclasses import asdict
 import typer
 from rich.text import Text
 
-from ticketsmith.cli.checkup import Check, check_everything
 from ticketsmith.cli.options import JsonFlag, current_settings, emit, stderr, stdout
 from ticketsmith.errors import SmithError
+from ticketsmith.pipeline.checkup import Check, check_everything
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 

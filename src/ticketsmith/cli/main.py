@@ -45,7 +45,7 @@ COMMANDS = {
     "eval": ("ticketsmith.cli.eval:evaluate", "Compare models, settings or instructions on past fixes."),
     "tickets": ("ticketsmith.cli.tickets:tickets", "List a project's tickets, or file a new one."),
     "action": ("ticketsmith.cli.action:action", "Act on the event that started a GitHub workflow."),
-    "serve": ("ticketsmith.cli.serve:serve", "Take webhooks, follow pull requests and work on queued runs."),
+    "serve": ("ticketsmith.cli.serve:serve", "Serve the board, take webhooks and work on queued runs."),
     "worker": ("ticketsmith.cli.worker:worker", "Take runs from the queue."),
     "carry": ("ticketsmith.cli.carry:carry", "Work on one run, as the command of its container."),
     "sync-secret": ("ticketsmith.cli.sync_secret:sync_secret", "Copy your .env to a Kubernetes Secret."),

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketsmith.cli.logs import log_to_stderr
-from ticketsmith.cli.options import current_settings, read_settings
+from ticketsmith.cli.options import current_settings
 from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.chores import every
+from ticketsmith.pipeline.configuring import reread
 from ticketsmith.pipeline.engine import Engine
 
 if TYPE_CHECKING:
@@ -29,16 +30,20 @@ logger = logging.getLogger(__name__)
 
 
 def run_service(
-    concurrency: int | None, host: str, port: int | None, build_app: Callable[[Engine], "FastAPI"]
+    concurrency: int | None,
+    host: str,
+    port: int | None,
+    build_app: Callable[[Engine], "FastAPI"],
+    engine: Engine | None = None,
 ) -> None:
     """Until stopped. With no `port` it serves nothing, and with a `concurrency` of 0 it takes no run."""
-    engine = Engine(current_settings(), open_store())
+    engine = engine or Engine(current_settings(), open_store())
     log_to_stderr(engine)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = None if port is None else stack.enter_context(_listen(host, port))
-        stack.enter_context(every(SETTINGS_SECONDS, lambda: engine.adopt(read_settings())))
+        stack.enter_context(every(SETTINGS_SECONDS, lambda: engine.adopt(reread(engine.settings))))
         if concurrency != 0:
             from ticketsmith.pipeline.workers.worker import working
 

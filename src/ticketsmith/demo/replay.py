@@ -1,5 +1,6 @@
 """Stands in for a model by playing back the replies in replies.json, which a model wrote for this ticket."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,11 +15,14 @@ from ticketsmith.records.charges import Charge, Tokens
 from ticketsmith.records.messages import Prompt, Reply, ToolCall
 
 RECORDING = Path(__file__).parent / "replies.json"
+_ROLES_BY_TOOL = {"review": "reviewer", "lock_scope": "product", "answer": "answerer"}
 
 
 @dataclass
 class Replay:
-    replies: list[dict[str, Any]]
+    replies: dict[str, list[dict[str, Any]]]
+    """By role."""
+    seconds: float = 0
     provider: str = "replay"
     name: str = "recorded replies"
     family: str = "replay"
@@ -33,13 +37,16 @@ class Replay:
         on_text: Callable[[str], None] | None = None,
     ) -> Answer:
         turn = sum(isinstance(message, Reply) for message in prompt.messages)
-        if turn >= len(self.replies):
+        roles = (_ROLES_BY_TOOL[tool.name] for tool in prompt.tools if tool.name in _ROLES_BY_TOOL)
+        replies = self.replies[next(roles, "developer")]
+        await asyncio.sleep(self.seconds)
+        if turn >= len(replies):
             raise SmithError(
                 "The run has gone another way than the recording. `smith doctor` checks this machine."
             )
         calls = tuple(
             ToolCall(id=f"call_{turn}_{index}", name=call["name"], arguments=json.dumps(call["args"]))
-            for index, call in enumerate(self.replies[turn]["calls"])
+            for index, call in enumerate(replies[turn]["calls"])
         )
         reply = Reply(calls=calls)
         tokens = Tokens(input=estimate_tokens(prompt), output=estimate_tokens(Prompt("", (), [reply])))
@@ -49,15 +56,19 @@ class Replay:
 
 
 class Recording:
-    def __init__(self) -> None:
-        self._replies = json.loads(RECORDING.read_bytes())
+    def __init__(self, seconds: float = 0) -> None:
+        self._model = Replay(json.loads(RECORDING.read_bytes()), seconds)
 
     def model(self, slot: Slot) -> Replay:
-        return Replay(self._replies["reviewer" if slot == "review" else "developer"])
+        return self._model
+
+    def warm_up(self) -> None:
+        """A recording has no SDK to import."""
 
     async def aclose(self) -> None:
         """A recording holds no connection."""
 
 
-async def open_recording(agent: AgentSettings, environment: Environment) -> Recording:
-    return Recording()
+async def open_recording(agent: AgentSettings, environment: Environment, seconds: float = 0) -> Recording:
+    """Each reply takes `seconds`."""
+    return Recording(seconds)

@@ -12,6 +12,7 @@ from ticketsmith.events import Event
 from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.hosts import Hosts, open_hosts
 from ticketsmith.pipeline.premises import Premises, discard_premises, open_premises
+from ticketsmith.pipeline.supplies import OpenRoster
 from ticketsmith.pipeline.target import Target
 from ticketsmith.store.database import Database
 from ticketsmith.workspace.clone import find_base
@@ -32,6 +33,7 @@ async def open_job(
     target: Target,
     stream: str,
     listener: Callable[[Event], None] | None = None,
+    open_roster: OpenRoster = open_roster,
 ) -> AsyncIterator[Job]:
     """Agents on a throwaway clone, with nothing installed. A `stream` used before is continued."""
     project = target.project

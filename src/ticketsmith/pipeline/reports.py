@@ -53,6 +53,10 @@ def result_text(state: RunState) -> str:
     return render("result.md", summary=state.summary(), room=ROOMS[0], **_evidence(state))
 
 
+def evidence_text(state: RunState) -> str:
+    return render("_evidence.md", room=ROOMS[0], **_evidence(state))
+
+
 def run_files(state: RunState) -> dict[str, str]:
     """plan.md and result.md, by their paths under a `runs` folder."""
     front_matter = yaml.safe_dump(_facts(state), sort_keys=False, allow_unicode=True)

@@ -16,12 +16,14 @@ from ticketsmith.hosting.cleaning import clean_line, visible
 from ticketsmith.hosting.references import tracker_for
 from ticketsmith.hosting.services import open_tracker
 from ticketsmith.hosting.tracker import Tracker
+from ticketsmith.models.roster import open_roster
 from ticketsmith.pipeline.jobs import open_job
 from ticketsmith.pipeline.product_manager import hear_from_product_manager
 from ticketsmith.pipeline.rendering import render
 from ticketsmith.pipeline.run_log import masked_event
 from ticketsmith.pipeline.scope_state import STREAM_PREFIX, ScopeState, load_scope
 from ticketsmith.pipeline.starting import start_run
+from ticketsmith.pipeline.supplies import OpenRoster
 from ticketsmith.pipeline.target import Target, find_target
 from ticketsmith.records.runs import RunRequest, Status
 from ticketsmith.records.scopes import Draft
@@ -51,6 +53,7 @@ class Scoping:
     id: str
     by: str
     """Who is acting."""
+    open_roster: OpenRoster = open_roster
 
     @classmethod
     def begin(cls, settings: Settings, database: Database, request: RunRequest, by: str) -> Self:
@@ -91,7 +94,9 @@ class Scoping:
             return
         target = _target(self.settings, state.request)
         with self._held(state):
-            async with open_job(self.settings, self.database, target, self._stream, listener) as job:
+            async with open_job(
+                self.settings, self.database, target, self._stream, listener, self.open_roster
+            ) as job:
                 self._record(await hear_from_product_manager(job, state))
 
     def edit(

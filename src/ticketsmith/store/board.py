@@ -21,6 +21,7 @@ LaneName = Literal["backlog", "scoped", "approved", "dev", "qa", "review", "pr",
 
 STREAM = "board"
 FAILURES_STAY = timedelta(days=3)
+_STUCK = (Status.WAITING, Status.FAILED, Status.NEEDS_ATTENTION)
 _STEPS: dict[LaneName, tuple[str, ...]] = {
     "approved": ("fetch_ticket",),
     "qa": ("lint", "verify", "qa"),
@@ -48,6 +49,9 @@ class Filter:
         text = " ".join(filter(None, texts)).lower()
         return self.project in ("", project) and all(word in text for word in self.words.lower().split())
 
+    def of_runs(self) -> sa.ColumnElement[bool]:
+        return self.condition(runs) & (runs.c.status.in_(_STUCK) if self.needs_person else sa.true())
+
     def condition(self, table: sa.Table) -> sa.ColumnElement[bool]:
         text = table.c.title + " " + sa.func.coalesce(table.c.ticket, "") + " " + table.c.id
         # SQLite lowers only ASCII, so a word is also looked for as it was typed.
@@ -71,11 +75,10 @@ class BoardStore:
         has_pull = runs.c.id.in_(sa.select(pulls.c.run_id).where(pulls.c.state == "open"))
         step = sa.func.coalesce(runs.c.step, "")
         by_step = sa.case(*((step.in_(steps), lane) for lane, steps in _STEPS.items()), else_="dev")
-        stuck = [Status.WAITING, Status.FAILED, Status.NEEDS_ATTENTION]
-        matches = wanted.condition(runs) & (runs.c.status.in_(stuck) if wanted.needs_person else sa.true())
+        matches = wanted.of_runs()
 
         lane = sa.case((is_open, by_step), else_="pr")
-        order = (runs.c.status.not_in(stuck), runs.c.updated.desc())
+        order = (runs.c.status.not_in(_STUCK), runs.c.updated.desc())
         place = sa.func.row_number().over(partition_by=lane, order_by=order).label("place")
         size = sa.func.count().over(partition_by=lane).label("size")
         ranked = sa.select(runs.c.id, lane.label("lane"), place, size).where(is_open | has_pull, matches)
@@ -95,7 +98,7 @@ class BoardStore:
 
     def runs(self, wanted: Filter, status: Status | None, limit: int, offset: int) -> list[RunSummary]:
         """Newest first."""
-        query = runs.select().where(wanted.condition(runs), runs.c.status == status if status else sa.true())
+        query = runs.select().where(wanted.of_runs(), runs.c.status == status if status else sa.true())
         query = query.order_by(runs.c.created.desc()).limit(limit).offset(offset)
         with self.database.transaction() as connection:
             return [RunSummary(**row) for row in connection.execute(query).mappings()]

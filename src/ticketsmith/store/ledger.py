@@ -12,6 +12,8 @@ from ticketsmith.store.tables import ledger, pulls, runs
 
 AMOUNTS = ("calls", "unpriced", "usd", "input", "output", "cache_read", "cache_write")
 
+_AT_ONCE = 30_000
+"""Both databases limit the parameters of a statement."""
 _KEY = ("day", "role", "model", "stream")
 _ADDING = (
     ledger.update()
@@ -49,11 +51,10 @@ def spending_by_ticket(database: Database, since: date, limit: int | None) -> li
     return _rows(database, query.group_by(runs.c.project, ticket).order_by(sa.desc("usd")).limit(limit))
 
 
-def spending_by_stream(
-    database: Database, since: date, prefix: str, limit: int | None
-) -> list[dict[str, Any]]:
-    query = _sums(since, ledger.c.stream).where(ledger.c.stream.startswith(prefix))
-    return _rows(database, query.order_by(sa.desc("usd")).limit(limit))
+def spending_by_stream(database: Database, since: date, streams: Sequence[str]) -> list[dict[str, Any]]:
+    parts = (streams[start : start + _AT_ONCE] for start in range(0, len(streams), _AT_ONCE))
+    query = _sums(since, ledger.c.stream)
+    return [row for part in parts for row in _rows(database, query.where(ledger.c.stream.in_(part)))]
 
 
 def total_spending(database: Database, since: date) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""Reads the newest end of the event log."""
+"""Reads parts of the event log, mostly its newest end, without folding a whole stream."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ticketsmith.events import EVENTS, Event
+from ticketsmith.events import EVENTS, Event, ScopeOpened
 from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import Entry
 from ticketsmith.store.tables import events
@@ -45,6 +45,15 @@ def last_entries(
     with database.transaction() as connection:
         rows = connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()
     return [Entry(row.id, row.at, EVENTS[row.kind].model_validate_json(row.body)) for row in reversed(rows)]
+
+
+def events_of_scopes(database: Database, kinds: Sequence[type[Event]]) -> list[tuple[str, Event]]:
+    """Each with its stream."""
+    scopes = sa.select(events.c.stream).where(events.c.kind == ScopeOpened.__name__).correlate(None)
+    is_wanted = events.c.stream.in_(scopes) & events.c.kind.in_([kind.__name__ for kind in kinds])
+    with database.transaction() as connection:
+        rows = connection.execute(events.select().where(is_wanted)).all()
+    return [(row.stream, EVENTS[row.kind].model_validate_json(row.body)) for row in rows]
 
 
 def last_ids(database: Database, streams: Collection[str]) -> dict[str, int]:

@@ -6,9 +6,26 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
+from fastapi.staticfiles import StaticFiles
 
 from ticketsmith.errors import SmithError
 from ticketsmith.web import chat, health, learning_schedule, metrics, webhooks
+from ticketsmith.web.protection import Protection
+from ticketsmith.web.refusals import explain_failures
+from ticketsmith.web.routes import (
+    account,
+    board,
+    costs,
+    knowledge,
+    learning,
+    reference,
+    repositories,
+    runs,
+    scopes,
+    settings,
+    stream,
+    users,
+)
 from ticketsmith.web.server import Server
 
 Task = Callable[[Server], Awaitable[None]]
@@ -18,8 +35,21 @@ ROUTERS: list[APIRouter] = [
     metrics.router,
     chat.router,  # Before the route that takes any other service.
     webhooks.router,
+    board.router,
+    runs.router,
+    scopes.router,
+    stream.router,
+    repositories.router,
+    knowledge.router,
+    costs.router,
+    learning.router,
+    settings.router,
+    users.router,
+    account.router,
+    reference.router,
 ]
 TASKS: list[Task] = [
+    stream.tail_the_log,
     webhooks.handle_deliveries,
     webhooks.poll_services,
     chat.connect_slack,
@@ -46,6 +76,10 @@ def build_app(server: Server) -> FastAPI:
     app.state.server = server
     for router in ROUTERS:
         app.include_router(router)
+    app.state.routes = [route for router in ROUTERS for route in router.routes]
+    app.mount("/static", StaticFiles(packages=[("ticketsmith.web", "static")]))
+    app.add_middleware(Protection)
+    explain_failures(app)
     return app
 
 

@@ -8,7 +8,10 @@ from fastapi import Depends, Request
 from ticketsmith.config.settings import Settings
 from ticketsmith.messaging.service import Service
 from ticketsmith.pipeline.engine import Engine
+from ticketsmith.store.accounts import Accounts
+from ticketsmith.store.database import Database
 from ticketsmith.store.runs import RunStore
+from ticketsmith.web.feed import Feed
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class Server:
     engine: Engine
     chat_services: dict[str, Service] = field(default_factory=dict)
     """Those that are connected just now, by name."""
+    feed: Feed = field(default_factory=Feed)
+    banner: str = ""
+    """Shown at the top of every page."""
 
     @property
     def settings(self) -> Settings:
@@ -25,6 +31,14 @@ class Server:
     @property
     def store(self) -> RunStore:
         return self.engine.store
+
+    @property
+    def database(self) -> Database:
+        return self.engine.store.database
+
+    @property
+    def accounts(self) -> Accounts:
+        return Accounts(self.database)
 
 
 async def _server_of(request: Request) -> Server:

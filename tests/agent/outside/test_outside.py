@@ -15,8 +15,8 @@ from ticketsmith.agent.outside.catalog import list_clis, program_of
 from ticketsmith.agent.outside.login import with_renewed
 from ticketsmith.agent.outside.program import Reading
 from ticketsmith.agent.outside.typed_calls import read_reply
-from ticketsmith.cli.checkup import check_everything
 from ticketsmith.errors import UsageError
+from ticketsmith.pipeline.checkup import check_everything
 from ticketsmith.pipeline.scoping import Scoping
 from ticketsmith.records.charges import Tokens
 from ticketsmith.records.runs import RunRequest

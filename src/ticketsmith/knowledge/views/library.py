@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
-from ticketsmith.knowledge.index import open_index
+from ticketsmith.knowledge.index import Index, Progress, open_index
 from ticketsmith.knowledge.tree import Tree, open_tree
 from ticketsmith.knowledge.views import behaviour, boundaries, structure
 from ticketsmith.knowledge.views.drift import as_of_now
@@ -47,6 +47,12 @@ class Library:
                 stored[name] = await asyncio.to_thread(self._build, name, survey)
         return [await self._interpreted(view, view.name in behind) for view in stored.values() if view]
 
+    async def index(self, on_progress: Progress = lambda done, total: None) -> Index:
+        tree, cache = self.tree, self.settings.home / "index"
+        return await open_index(
+            cache, tree.root, tree.environment, git_dir=tree.git_dir, rev=tree.commit, on_progress=on_progress
+        )
+
     async def changed_since(self, commit: str) -> set[str] | None:
         """None when that commit is not to be had."""
         with suppress(GitError):
@@ -68,10 +74,8 @@ class Library:
         return bool(view and view.commit and (view.commit, view.edition) == (self.tree.commit, EDITION))
 
     async def _survey(self) -> Survey:
-        tree, cache = self.tree, self.settings.home / "index"
-        index = await open_index(cache, tree.root, tree.environment, git_dir=tree.git_dir, rev=tree.commit)
         earlier = self.store.get(Scan, str(EDITION))
-        survey = await take_survey(index, tree, earlier)
+        survey = await take_survey(await self.index(), self.tree, earlier)
         if not earlier or earlier.files != survey.sources:
             masked = self.settings.masker(Scan(files=survey.sources).model_dump_json())
             self.store.put(Scan.model_validate_json(masked), str(EDITION))

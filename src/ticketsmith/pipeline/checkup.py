@@ -1,4 +1,4 @@
-"""The checks behind `smith doctor`. Each makes the same call that a run would."""
+"""The checks behind `smith doctor` and the settings page. Each makes the same call that a run would."""
 
 import asyncio
 import re
