@@ -52,18 +52,12 @@ def split_shared_options(arguments: list[str]) -> list[str]:
 
 @cache
 def current_settings() -> "Settings":
+    from ticketsmith.pipeline.configuring import load_all_settings
     from ticketsmith.tracing import start_tracing
 
-    settings = read_settings()
+    settings = load_all_settings(os.environ, shared_options.config, shared_options.env_file)
     start_tracing(settings.tracing, settings)
     return settings
-
-
-def read_settings() -> "Settings":
-    """As they are now. A server or a worker asks every few seconds."""
-    from ticketsmith.pipeline.configuring import load_all_settings
-
-    return load_all_settings(os.environ, shared_options.config, shared_options.env_file)
 
 
 def emit(value: object) -> None:

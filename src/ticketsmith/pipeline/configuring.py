@@ -29,6 +29,7 @@ def with_saved(settings: Settings, saved: Saved) -> Settings:
 
 
 def reread(settings: Settings) -> Settings:
+    """As they are now. A server or a worker asks every few seconds."""
     return load_all_settings(settings.given, settings.path, settings.env_file)
 
 
