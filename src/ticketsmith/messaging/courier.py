@@ -29,17 +29,39 @@ class Courier:
         """Send all that the rate limits allow just now."""
         spent: set[str] = set()
         for message in await asyncio.to_thread(self._outbox.behind):
-            place = Place.model_validate_json(message.place)
-            limit, seconds = self._service.pace(place, is_edit=bool(message.posted))
-            if limit in spent or not (card := await asyncio.to_thread(self._news, message, place)):
-                continue
-            spent.add(limit)
-            if await asyncio.to_thread(self._may_send, message, limit, seconds):
-                await self._send(message, place, card)
+            try:
+                await self._bring_up_to_date(message, spent)
+            except MessageGone:
+                await asyncio.to_thread(self._outbox.post_anew, message)
+            except Throttled as throttled:
+                await asyncio.to_thread(self._outbox.postpone, message, throttled.seconds)
+                await asyncio.sleep(throttled.seconds)
+            except Exception as error:
+                seconds = min(2**message.failures, LONGEST_WAIT_SECONDS)
+                unexpected = None if isinstance(error, SmithError) else error
+                logger.warning(
+                    "A message to %s will be tried again in %d s: %s",
+                    message.room,
+                    seconds,
+                    error,
+                    exc_info=unexpected,
+                )
+                await asyncio.to_thread(self._outbox.postpone, message, seconds)
 
     def forget_old(self) -> None:
         if self._take_turn("old chat messages", 3600):
             self._outbox.forget_old()
+
+    async def _bring_up_to_date(self, message: Message, spent: set[str]) -> None:
+        """`spent` has the rate limits that allow no more in this round."""
+        place = Place.model_validate_json(message.place)
+        limit, seconds = self._service.pace(place, is_edit=bool(message.posted))
+        if limit in spent or not (card := await asyncio.to_thread(self._news, message, place)):
+            return
+        spent.add(limit)
+        if await asyncio.to_thread(self._may_send, message, limit, seconds):
+            posted = await self._service.show(place, card, message.posted)
+            await asyncio.to_thread(self._outbox.sent, message, posted, _digest(card))
 
     def _news(self, message: Message, place: Place) -> Card | None:
         """What the message should say, unless it says so already."""
@@ -57,21 +79,6 @@ class Courier:
 
     def _may_send(self, message: Message, limit: str, seconds: float) -> bool:
         return bool(self._take_turn(f"{self._name} {limit}", seconds)) and self._outbox.take(message)
-
-    async def _send(self, message: Message, place: Place, card: Card) -> None:
-        try:
-            posted = await self._service.show(place, card, message.posted)
-        except MessageGone:
-            await asyncio.to_thread(self._outbox.post_anew, message)
-        except Throttled as throttled:
-            await asyncio.to_thread(self._outbox.postpone, message, throttled.seconds)
-            await asyncio.sleep(throttled.seconds)
-        except SmithError as error:
-            seconds = min(2**message.failures, LONGEST_WAIT_SECONDS)
-            logger.warning("No message reached %s: %s (trying again in %d s)", place.room, error, seconds)
-            await asyncio.to_thread(self._outbox.postpone, message, seconds)
-        else:
-            await asyncio.to_thread(self._outbox.sent, message, posted, _digest(card))
 
 
 def _digest(card: Card) -> str:

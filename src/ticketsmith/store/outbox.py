@@ -19,6 +19,7 @@ REPLIES_KEPT = timedelta(hours=1)
 @dataclass(frozen=True)
 class Message:
     id: str
+    room: str
     place: str
     reply: str | None
     run: RunSummary | None
@@ -115,5 +116,5 @@ def _unchanged(message: Message) -> sa.ColumnElement[bool]:
 
 def _message(row: sa.RowMapping) -> Message:
     run = RunSummary.model_validate({each.name: row[each] for each in runs.c}) if row[runs.c.id] else None
-    own = ("id", "place", "reply", "posted", "shown", "due", "failures")
+    own = ("id", "room", "place", "reply", "posted", "shown", "due", "failures")
     return Message(run=run, **{name: row[outbox.c[name]] for name in own})

@@ -17,7 +17,7 @@ def adaptive_card(card: Card) -> Json:
         "version": "1.5",
         "body": [heading, *map(_paragraph, card.lines)],
         "actions": [_action(button) for button in card.buttons],
-        "msteams": {"width": "Full"},
+        "msteams": {"width": "full"},
     }
 
 

@@ -3,6 +3,7 @@
 That folder may be a stranger's, and its variables would become our settings.
 """
 
+import warnings
 from typing import TYPE_CHECKING
 from unittest import mock
 
@@ -11,6 +12,6 @@ if TYPE_CHECKING:
 
 
 def token_validator() -> type["TokenValidator"]:
-    with mock.patch("dotenv.load_dotenv"):
+    with mock.patch("dotenv.load_dotenv"), warnings.catch_warnings(action="ignore"):
         from microsoft_teams.apps.auth import TokenValidator
     return TokenValidator
