@@ -98,7 +98,10 @@ async def test_undo_outside_git_spares_the_users_edits(open_agent, model, person
     assert {path.name: path.read_bytes().decode() for path in folder.iterdir()} == {
         **files,
         "说明.txt": files["说明.txt"] + "own\n",
-        **{"clash": "3\n", "mine": "n", ".gitignore": "kept\n", "kept": "k"},
+        "clash": "3\n",
+        "mine": "n",
+        ".gitignore": "kept\n",
+        "kept": "k",
     }
     assert (folder / "gone.sh").stat().st_mode & 0o777 == 0o755
     await later.ask("Next")

@@ -111,9 +111,7 @@ class Commands:
         if undone.copies.exists():
             self.screen.note(f"What they held just now is in {undone.copies}")
         for path in undone.left:
-            self.screen.warn(
-                f"{path} stays as it is: you have edited it in the same place, or no copy was kept."
-            )
+            self.screen.warn(f"{path} stays as it is: your own edit overlaps, or no copy was kept.")
 
     async def _compact(self, share: str) -> None:
         if share and not re.fullmatch(r"[-+](100|\d\d?)%?", share):

@@ -71,7 +71,7 @@ class Desk:
         except Exception as error:
             logger.debug("The turn failed", exc_info=error)
             cause = "" if isinstance(error, SmithError | OSError) else f" ({type(error).__name__})"
-            stdout.print(one_line(self.agent.settings.masker(f"{error}{cause}")), style="red")
+            stdout.print(one_line(self.agent.settings.masker(f"{error}{cause}")), style="red", soft_wrap=True)
         self.agent.cast.personas()  # Warns of a file that has gone wrong meanwhile.
         stdout.print()
 

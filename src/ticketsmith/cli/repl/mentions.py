@@ -11,7 +11,7 @@ _MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))')
 
 
 async def attachments(agent: Agent, message: str) -> str:
-    """Each as `read_file` gives it, which saves a model call. One that needs consent is left for the agent."""
+    """Each as `read_file` gives it. One that needs consent is left for the agent."""
     if ReadFile not in list(agent.toolbox()):
         return ""
     parts = []

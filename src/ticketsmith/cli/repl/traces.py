@@ -21,7 +21,7 @@ def precedes_request(agent: Agent, event: MessageAdded) -> bool:
 def _request(agent: Agent) -> str:
     if not (conversation := agent.journal.conversation):
         return "[request] Nothing has been sent yet."
-    sizes = f"{len(conversation.messages)} messages, {len(conversation.tools)} tools, {conversation.tokens:,} tokens"
+    sizes = f"{len(conversation.messages)} messages, about {conversation.tokens:,} tokens"
     return harmless(f"[request] {agent.model.provider} {agent.model.name}: {sizes}\n{conversation.system}")
 
 
