@@ -39,8 +39,12 @@ class Landlock(Sandbox):
         guarded = [path for path, right in rules if right is not Right.WRITE]
         read = [part for path, right in rules if right is not Right.HIDDEN for part in _around(path, closed)]
         write = [part for path, right in rules if right is Right.WRITE for part in _around(path, guarded)]
+        # A hidden file must not stop its folder from being listed, or git would miss new files.
+        cut = {parent for path in closed if path.is_file() for parent in path.parents}
+        cut -= {parent for path in closed if path.is_dir() for parent in path.parents}
+        listed = [str(path) for path, right in rules if right is not Right.HIDDEN and path in cut]
         network = "open" if policy.network else "own" if self._own_loopback else "closed"
-        plan = [self._abi, network, self.settings.services, ["/proc", *read], [*_DEVICES, *write]]
+        plan = [self._abi, network, self.settings.services, listed, ["/proc", *read], [*_DEVICES, *write]]
         return [*script("restrict.py"), json.dumps(plan), *command]
 
 

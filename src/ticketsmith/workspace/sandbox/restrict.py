@@ -52,14 +52,18 @@ def _take_own_loopback() -> None:
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", 1))
 
 
-def _limit_files(abi: int, ports: list[int], read: list[str], write: list[str]) -> None:
+def _limit_files(abi: int, ports: list[int], listed: list[str], read: list[str], write: list[str]) -> None:
     everything = (1 << 15) - 1 | (_RESOLVE_UNIX if abi >= ABI_UNIX_SOCKETS else 0)
     for_files = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _RESOLVE_UNIX
     handled = struct.pack(
         "QQQ", everything, _CONNECT_TCP if ports else 0, _ALL_SCOPES if abi >= ABI_SCOPES else 0
     )
     ruleset = _call("syscall", _CREATE_RULESET, handled, len(handled), 0)
-    for paths, rights in ((read, _EXECUTE | _READ_FILE | _READ_DIR), (write, everything)):
+    for paths, rights in (
+        (listed, _READ_DIR),
+        (read, _EXECUTE | _READ_FILE | _READ_DIR),
+        (write, everything),
+    ):
         for path in filter(os.path.exists, paths):
             place = os.open(path, os.O_PATH)
             allowed = rights if stat.S_ISDIR(os.fstat(place).st_mode) else rights & for_files
@@ -96,12 +100,12 @@ def _limit_sockets(families: list[int], *, tcp: bool) -> None:
 
 
 def main(plan: str, command: list[str]) -> None:
-    abi, network, services, read, write = json.loads(plan)
+    abi, network, services, listed, read, write = json.loads(plan)
     ports = services if network == "closed" else []
     if network == "own":
         _take_own_loopback()
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _limit_files(abi, ports, read, write)
+    _limit_files(abi, ports, listed, read, write)
     families = [socket.AF_NETLINK, *([socket.AF_UNIX] if abi >= ABI_UNIX_SOCKETS else [])]
     _limit_sockets(
         [*families, *([] if network == "closed" else [socket.AF_INET, socket.AF_INET6])], tcp=bool(ports)
