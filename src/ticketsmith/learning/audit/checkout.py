@@ -19,6 +19,7 @@ from ticketsmith.workspace.files import Files
 from ticketsmith.workspace.git import GitError, git, join_paths, split_paths
 
 COMMITS_FOR_PATHS, COMMITS_FOR_NAMES = 5000, 1000
+_DEFINES = r"(?:def|class|func|func \([^()]*\)|fn|fun|function|struct|interface|type|enum|trait|module)"
 _WORD = re.compile(rb"[\w.-]+")
 
 
@@ -35,6 +36,7 @@ class Checkout:
     in_code: set[str] = field(default_factory=set)
     in_prose: set[str] = field(default_factory=set)
     once_in_code: set[str] = field(default_factory=set)
+    once_defined: set[str] = field(default_factory=set)
 
     @cached_property
     def files(self) -> Files:
@@ -72,6 +74,7 @@ class Checkout:
             patch = await self._log(COMMITS_FOR_NAMES, "-U0", f"-G{lost}", "--", *code)
             removed = b"\n".join(re.findall(rb"(?m)^-.*", patch)).decode(errors="replace")
             self.once_in_code = set(re.findall(rf"\b(?:{lost})\b", removed))
+            self.once_defined = set(re.findall(rf"\b{_DEFINES} ({lost})\b", removed))
 
     async def _note_deleted(self) -> None:
         log = os.fsdecode(await self._log(COMMITS_FOR_PATHS, "--diff-filter=AD", "--name-status"))

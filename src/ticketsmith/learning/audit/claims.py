@@ -150,7 +150,7 @@ def _in_arguments(program: str, arguments: list[str]) -> Found:
 
 
 def _is_path(text: str) -> bool:
-    is_address = re.match(r"[\w.-]+\.(com|org|io|dev|net|ai|in)/", text)
+    is_address = re.match(r"\w[\w.-]*\.[a-z]{2,3}/", text)
     is_elided = ".." in text.replace("../", "") or re.fullmatch(r"[_.-](test|spec|d)\.\w+", text)
     return not (is_address or is_elided) and (names_a_file(text) or "/" in text.lstrip("/"))
 

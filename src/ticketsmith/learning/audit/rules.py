@@ -67,10 +67,11 @@ class Rules:
             return None
         if not places or checkout.ignored.intersection(places):
             return "unknown", "Git ignores it, or it lies outside the repository."
-        if existed and (finding := self._former_path(name, places)):
+        is_specific = "/" in name or not (is_on_demand(file) or name.startswith("."))
+        if existed and is_specific and (finding := self._former_path(name, places)):
             return finding
-        # A hidden folder that the repository lacks is a tool's settings, in someone's home or project.
-        is_plausible = is_anchored or (names_a_file(name) and not re.match(r"\..*/", name))
+        # A hidden file or folder that the repository lacks is a tool's settings, kept somewhere else.
+        is_plausible = is_anchored or (names_a_file(name) and not name.startswith("."))
         if is_on_demand(file) or mention.is_argument or mention.text.startswith("/") or not is_plausible:
             return "unknown", "It is not in the repository, and may not be meant to be."
         return self._absent_path(posixpath.basename(name))
@@ -97,7 +98,8 @@ class Rules:
             or any(f"{name}.{each}" in checkout.endings for each in EXTENSIONS)
         ):
             return CURRENT
-        if name in checkout.once_in_code:
+        # A skill often teaches a library, whose names stay true when the code stops using them.
+        if name in (checkout.once_defined if is_on_demand(file) else checkout.once_in_code):
             return REMOVED
         if _sounds_local(mention) and name not in checkout.in_prose and not is_on_demand(file):
             return "dead", "No file has this name in it."
