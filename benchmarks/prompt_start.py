@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-RUNS = 9
+import psutil
+
+RUNS = 7
 
 
 def start(folder: str) -> list[float]:
@@ -30,7 +32,7 @@ def start(folder: str) -> list[float]:
                 seen += (chunk := os.read(ours, 65536))
                 if b"\x1b[6n" in chunk:
                     os.write(ours, b"\x1b[2;1R")
-            times.append(time.perf_counter() - started)
+            times += [time.perf_counter() - started, sum(psutil.Process(process.pid).cpu_times()[:2])]
         process.kill()
     os.close(ours)
     return times
@@ -39,7 +41,9 @@ def start(folder: str) -> list[float]:
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         Path(name, "project").mkdir()
-        prompts, statuses = zip(*(start(name) for _ in range(RUNS)), strict=True)
-    for label, times in (("prompt", prompts), ("status line", statuses)):
+        columns = list(zip(*(start(name) for _ in range(RUNS)), strict=True))
+    for label, times in zip(
+        ("prompt", "prompt, CPU", "status line", "status line, CPU"), columns, strict=True
+    ):
         print(f"{label}: median {statistics.median(times):.2f} s, best {min(times):.2f} s")
     print(f"load average {os.getloadavg()[0]:.1f}")

@@ -9,7 +9,7 @@ from typing import Self
 
 from ticketsmith.masking import secrets_in
 from ticketsmith.workspace.files import Files
-from ticketsmith.workspace.sandbox.grants import UNATTENDED
+from ticketsmith.workspace.sandbox.grants import SYSTEM, UNATTENDED
 from ticketsmith.workspace.sandbox.policy import Policy, Right, Sandbox
 from ticketsmith.workspace.shell import Access, Shell
 
@@ -30,7 +30,21 @@ class LocalShell(Shell):
     _rights: Mapping[Path, Right] = {}
     _is_confined = True
 
-    def lend_downloads(self) -> None:
+    def lend_toolchains(self) -> None:
+        """A command can plant links in the project's virtualenv, so only a real Python is lent by one."""
+        grants = self._grants
+        own = [folder for folder in grants.path if self._is_in_project(folder)]
+        others = {path for folder in grants.path if folder not in own for path in grants.installation(folder)}
+        linked = {path for folder in own for path in grants.installation(folder)} - others
+        self._readable = [path for path in self._readable if path not in linked - set(map(Path, SYSTEM))]
+        for python in (
+            folder / "python" for folder in (*own, self.root / ".venv/bin", self.root / "venv/bin")
+        ):
+            real = Path(os.path.realpath(python)).parent
+            if python.is_symlink() and real.name == "bin" and any(real.parent.glob("lib/python3*/os.py")):
+                spelled = python.readlink().parent
+                if not self._is_in_project(real):
+                    self._readable += grants.installation(real) + [spelled] * (spelled.resolve() == real)
         for name, usual in _DOWNLOADS.items():
             if (folder := self._grants.home / usual).is_dir():
                 Files(self.cache).link(name, folder)
@@ -47,6 +61,9 @@ class LocalShell(Shell):
         shell.sandbox, shell._is_confined = Sandbox(self.sandbox.settings), False
         return shell
 
+    def _is_in_project(self, folder: Path) -> bool:
+        return folder.is_relative_to(self.root) or folder.resolve().is_relative_to(self.root)
+
     def _policy(self, access: Access) -> Policy:
         policy = super()._policy(Access.READ_ONLY)
         return replace(policy, paths={**policy.paths, **self._rights})
@@ -57,7 +74,7 @@ class LocalShell(Shell):
         variables = super()._variables(Access.WRITE)
         if self._rights.get(self.root) is Right.WRITE:
             return variables | _as_variables(self.git_settings)
-        outside = (folder for folder in self._grants.path if not folder.resolve().is_relative_to(self.root))
+        outside = (folder for folder in self._grants.path if not self._is_in_project(folder))
         variables |= {"PATH": os.pathsep.join(map(str, outside)) or os.defpath, "GIT_ALLOW_PROTOCOL": "none"}
         return variables | _as_variables({**self.git_settings, **_GIT_STARTS_NOTHING})
 

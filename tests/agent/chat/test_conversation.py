@@ -24,6 +24,10 @@ def tool_names(request):
     return {tool["function"]["name"] for tool in request.get("tools", ())}
 
 
+def die():
+    raise RuntimeError
+
+
 async def stop_when(agent, message, is_time):
     turn = asyncio.create_task(agent.ask(message))
     while not (is_time() or turn.done()):
@@ -45,9 +49,9 @@ async def test_requests_stay_valid_through_interruptions_a_crash_and_another_mod
         await stop_when(agent, "Two", lambda: isinstance(person.events[-1], CallStarted))
         await agent.use_model("other")
         assert (await agent.ask("Three")).text == "Back."
-        agent.on_event = lambda event: isinstance(event, CallStarted) and agent.journal.record.crash
-        agent._close_calls = lambda **_: None
-        with pytest.raises(AttributeError):
+        agent.on_event = lambda event: isinstance(event, CallStarted) and die()
+        agent.journal.close_calls = lambda **_: None  # A process that dies tidies nothing.
+        with pytest.raises(RuntimeError):
             await agent.ask("Four")
     resumed = open_agent()
     resumed.restore()

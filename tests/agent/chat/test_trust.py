@@ -98,6 +98,18 @@ async def test_secrets_outside_paths_and_hooks_ask_and_nobody_means_no(
     assert "swordfish" not in str(model.requests)
 
 
+async def test_a_link_in_the_virtualenv_opens_nothing(open_agent, smith, model, shop_repo, tmp_path):
+    for folder in (tmp_path / "user/keys", shop_repo / ".venv/bin"):
+        folder.mkdir(parents=True)
+    (tmp_path / "user/keys/key").write_text("swordfish")
+    (shop_repo / ".venv/pyvenv.cfg").touch()
+    (shop_repo / ".venv/bin/python").symlink_to(tmp_path / "user/keys/key")
+    smith.variables["PATH"] = f"{shop_repo}/.venv/bin:{smith.variables['PATH']}"
+    model.script(say(shell("grep -R sword .")), say("Done."))
+    assert not (await open_agent().ask("Go")).denied
+    assert "swordfish" not in str(model.requests)
+
+
 async def test_with_home_as_the_project_its_dot_files_stay_private(open_agent, model, person, tmp_path):
     (tmp_path / "user/.config").mkdir()
     (tmp_path / "user/.config/app").write_text("swordfish")

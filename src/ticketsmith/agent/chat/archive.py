@@ -63,6 +63,11 @@ class Archive:
         if self._held:
             self._held.close()
 
+    def close(self) -> None:
+        """It opens again when it is next used."""
+        self.release()
+        self.database.close()
+
     def files_of(self, journal: ChatJournal) -> Path:
         folder = self.folder / journal.stream.removeprefix(PREFIX)
         folder.mkdir(parents=True, exist_ok=True)

@@ -56,8 +56,8 @@ class FileHistory:
         for change in reversed(changes):
             if change.path not in left and not await self.snapshots.take_back(change, copies):
                 left.add(change.path)
-        restored = {change.path for change in changes} - left
-        return Undone(text, *(tuple(sorted(map(self.name, paths))) for paths in (restored, left)), copies)
+        restored = sorted({change.path for change in changes} - left)
+        return Undone(text, tuple(map(self.name, restored)), tuple(map(self.name, sorted(left))), copies)
 
     def name(self, path: str) -> str:
         return path.removeprefix(f"{self.folder.root}/")

@@ -17,6 +17,7 @@ from ticketsmith.store.database import Database
 from ticketsmith.store.event_log import read_events
 
 ROLE = "chat"
+INTERRUPTED = "Interrupted. It may have been done in part."
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,23 @@ class ChatJournal(StreamJournal):
     def check_budget(self) -> None:
         if reason := self._spending.exhausted(self.budget):
             raise OutOfBudget(f'{reason} That is the limit for one message: say "continue" to go on.')
+
+    def answer_call(self, text: str, headline: str = "", *, is_error: bool = False) -> None:
+        call = self.conversations[ROLE].unanswered[0]
+        result = ToolResult(call_id=call.id, name=call.name, text=text, is_error=is_error)
+        self.record(events.MessageAdded(role=ROLE, message=result, headline=headline or call.name))
+
+    def close_calls(self, unless: Callable[[str], bool] = lambda name: False) -> None:
+        """No call may stay without a result, nor run later when nobody expects it."""
+        if (now := self.conversation) and now.unanswered and not unless(now.unanswered[0].name):
+            while now.unanswered:
+                self.answer_call(INTERRUPTED, is_error=True)
+
+    def drop_last_words(self) -> None:
+        """A message that is too long for the model would doom every later one."""
+        messages = self.conversations[ROLE].messages
+        if messages and isinstance(messages[-1], UserMessage):
+            self.record(events.ConversationTrimmed(end=len(messages) - 1))
 
     def _apply(self, event: events.Event) -> None:
         self.length += 1

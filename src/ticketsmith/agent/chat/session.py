@@ -4,7 +4,7 @@ import hashlib
 import re
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from ticketsmith import events
 from ticketsmith.agent.cast import Cast
 from ticketsmith.agent.chat.archive import LAST, Archive
 from ticketsmith.agent.chat.briefing import describe_personas, describe_project, read_memory
+from ticketsmith.agent.chat.connections import Connections
 from ticketsmith.agent.chat.equipment import Equipment
 from ticketsmith.agent.chat.history import FileHistory, Undone
 from ticketsmith.agent.chat.journal import ROLE, ChatJournal, cut_point
@@ -25,28 +26,21 @@ from ticketsmith.agent.permissions.folder import Folder
 from ticketsmith.agent.permissions.gate import Approver, Gate
 from ticketsmith.agent.permissions.hazards import Hazard
 from ticketsmith.agent.persona import Persona
-from ticketsmith.agent.tools.base import Call, Tool, ToolError
-from ticketsmith.agent.tools.functions import plugin_tools
+from ticketsmith.agent.tools.base import Call, ToolError
 from ticketsmith.agent.tools.handoff import Handoff
-from ticketsmith.agent.tools.mcp_servers import open_mcp_tools
 from ticketsmith.agent.tools.registry import Toolbox
 from ticketsmith.agent.tools.remember import MEMORY
 from ticketsmith.agent.tools.report import Report
-from ticketsmith.config.agent import Slot
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import UsageError
 from ticketsmith.models.model import Model, PromptTooLong
-from ticketsmith.models.roster import Roster, open_roster
 from ticketsmith.records.charges import Tokens
-from ticketsmith.records.messages import ToolResult, UserMessage
 from ticketsmith.records.tickets import MAX_TICKET_BYTES
 from ticketsmith.store.chats import PREFIX
 from ticketsmith.store.database import Database
 from ticketsmith.tracing import span
 from ticketsmith.workspace.snapshots import Snapshots
-
-INTERRUPTED = "Interrupted. It may have been done in part."
 
 
 @dataclass(frozen=True)
@@ -92,30 +86,17 @@ class Session:
         database, budget = Database(settings.database_url), project.limits.budget()
         self.archive = Archive(database, settings.home / "chats", self.folder.root, budget, self._tell)
         self.journal: ChatJournal = self.archive.new()
-        self._connections: AsyncExitStack | None = None
-        self._roster: Roster | None = None
-        self._outside: list[type[Tool]] = []
+        self._connections = Connections(self.folder, self._warn)
         self._rules: str | None = None
         self._is_busy = False
 
     async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as stack:
-            stack.callback(self.archive.database.close)
-            stack.callback(self.folder.close)
-            stack.push_async_callback(self._close_roster)
-            self._roster = await open_roster(self.project.agent, self.settings.environment)
-            self._roster.warm_up()
-            await self.folder.open()
-            if self.equipment.builtin_tools:
-                servers = open_mcp_tools(self.project.mcp_servers, self.settings, self._warn)
-                self._outside = [*await stack.enter_async_context(servers), *plugin_tools(self._warn)]
-            self._connections = stack.pop_all()
+        await self._connections.open(self.settings, self.project, with_tools=self.equipment.builtin_tools)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        connections, self._connections = self._connections, None
-        if connections:
-            await connections.aclose()
+        await self._connections.aclose()
+        self.archive.close()
 
     @property
     def id(self) -> str:
@@ -132,10 +113,10 @@ class Session:
 
     @property
     def model(self) -> Model:
-        return self._models.model(self._slot(self.persona))
+        return self._connections.model(self.persona.header.slot or "primary")
 
     def toolbox(self, persona: Persona | None = None) -> Toolbox:
-        return self.equipment.toolbox(persona or self.persona, self._outside)
+        return self.equipment.toolbox(persona or self.persona, self._connections.outside_tools)
 
     async def ask(self, message: str, attached: str = "") -> Response:
         """Say something, and wait until the agent is done. `attached` is text that the user did not write."""
@@ -228,13 +209,8 @@ class Session:
 
     async def use(self, settings: Settings, project: ProjectSettings) -> None:
         """Go on with the models that these settings choose. If they choose none, nothing changes."""
-        roster = await open_roster(project.agent, settings.environment)
-        async with aclosing(roster):
-            await roster.check(["primary"])
+        await self._connections.change_models(settings, project)
         self.settings, self.project = settings, project
-        if self._roster:
-            await self._close_roster()
-            self._roster = await open_roster(project.agent, settings.environment)
 
     def clear_memory(self) -> Path:
         """Remove MEMORY.md. Gives the path of a copy."""
@@ -252,7 +228,7 @@ class Session:
         self._is_busy = True
         try:
             async with AsyncExitStack() as stack:
-                if not self._connections:
+                if not self._connections.is_open:
                     await stack.enter_async_context(self)
                 self._hold()
                 self.journal.renew_budget()
@@ -261,7 +237,9 @@ class Session:
             self._is_busy = False
 
     async def _take_turn(self, typed: str, message: str) -> Call | str:
-        self._close_calls(unless_handed_back=True)
+        self.journal.close_calls(
+            unless=lambda name: name != Handoff.tool_name() and self.toolbox().hands_back(name)
+        )
         self.journal.record(events.TurnStarted(text=self.settings.masker(typed or message[:200])))
         try:
             outcome = await (await self._stint(typed)).work(message, keep=message)
@@ -269,12 +247,12 @@ class Session:
                 await self._hand_off(outcome)
                 outcome = await (await self._stint("")).work(None, keep=message)
         except BaseException as error:
-            self._close_calls()
+            self.journal.close_calls()
             if isinstance(error, PromptTooLong):
-                self._drop_last_words()
+                self.journal.drop_last_words()
             raise
         if isinstance(outcome, Report):
-            self._answer_call("Shown to the user.")
+            self.journal.answer_call("Shown to the user.")
         return outcome
 
     async def _stint(self, typed: str) -> Stint:
@@ -283,7 +261,9 @@ class Session:
         others = (other for other in self.cast.personas() if other.id != persona.id)
         parts = (await self._project_rules(), describe_personas(others) if Handoff in list(tools) else "")
         rules = "\n\n".join(filter(None, (*parts, self.journal.stage.note)))
-        role = Role(ROLE, persona, self._slot(persona), rules, tools, writable=True, on_text=self.on_text)
+        role = Role(
+            ROLE, persona, persona.header.slot or "primary", rules, tools, writable=True, on_text=self.on_text
+        )
         frame = events.ConversationReframed(
             system=mask(role.system), tools=tools.specs, model=f"{model.provider} {model.name}"
         )
@@ -297,7 +277,7 @@ class Session:
                 events.PersonaChanged(personas=self.personas, note=self.journal.stage.note), frame
             )
         self.gate.hear(persona.id, typed)
-        crew = Crew(self._models, self.journal, self.folder.bench(), mask, self.project.agent.compaction)
+        crew = Crew(self._connections, self.journal, self.folder.bench(), mask, self.project.agent.compaction)
         return Stint(crew, role, self.gate, self.history, self.cast, self.toolbox)
 
     async def _project_rules(self) -> str:
@@ -310,6 +290,7 @@ class Session:
         return self._rules
 
     async def _hand_off(self, call: Handoff) -> None:
+        mask = self.settings.masker
         try:
             target = self.cast.find(call.persona)
             if not target.header.handoff or target.id == self.persona.id:
@@ -318,37 +299,16 @@ class Session:
             if gained := [tool.tool_name() for tool in self.toolbox(target) if tool not in held]:
                 await self.gate.ask(ROLE, call, [Hazard(f"gains {', '.join(gained)}")], call.headline())
         except (ToolError, UsageError) as error:
-            self._answer_call(str(error), call.headline(), is_error=True)
+            self.journal.answer_call(mask(str(error)), mask(call.headline()), is_error=True)
         else:
-            self._answer_call(f"You are now {target.id}. Carry on. {call.reason}".strip(), call.headline())
+            self.journal.answer_call(mask(f"You are now {target.id}. {call.reason}"), mask(call.headline()))
             self.hand_over(target.id)
 
     def _change_persona(self, personas: tuple[str, ...], reason: str) -> None:
         self._hold()
-        self._close_calls()
+        self.journal.close_calls()
         note = reason and f"The user passed this conversation to you, saying: {reason}"
         self.journal.record(events.PersonaChanged(personas=personas, note=self.settings.masker(note)))
-
-    def _close_calls(self, *, unless_handed_back: bool = False) -> None:
-        """No call may stay without a result, nor run later when nobody expects it."""
-        while (conversation := self.journal.conversation) and conversation.unanswered:
-            name = conversation.unanswered[0].name
-            if unless_handed_back and name != Handoff.tool_name() and self.toolbox().hands_back(name):
-                return
-            self._answer_call(INTERRUPTED, is_error=True)
-
-    def _answer_call(self, text: str, headline: str = "", *, is_error: bool = False) -> None:
-        call, mask = self.journal.conversations[ROLE].unanswered[0], self.settings.masker
-        result = ToolResult(call_id=call.id, name=call.name, text=mask(text), is_error=is_error)
-        self.journal.record(
-            events.MessageAdded(role=ROLE, message=result, headline=mask(headline or call.name))
-        )
-
-    def _drop_last_words(self) -> None:
-        """A message that is too long for the model would doom every later one."""
-        messages = self.journal.conversations[ROLE].messages
-        if messages and isinstance(messages[-1], UserMessage):
-            self.journal.record(events.ConversationTrimmed(end=len(messages) - 1))
 
     def _switch_to(self, journal: ChatJournal) -> None:
         self.journal, self._rules = journal, None
@@ -356,20 +316,6 @@ class Session:
 
     def _hold(self) -> None:
         self.journal = self.archive.hold(self.journal)
-
-    def _slot(self, persona: Persona) -> Slot:
-        return persona.header.slot or "primary"
-
-    @property
-    def _models(self) -> Roster:
-        if not self._roster:
-            raise UsageError("The agent is not connected. Use it within `async with`.")
-        return self._roster
-
-    async def _close_roster(self) -> None:
-        roster, self._roster = self._roster, None
-        if roster:
-            await roster.aclose()
 
     def _warn(self, text: str) -> None:
         self._tell(events.Warned(text=text))

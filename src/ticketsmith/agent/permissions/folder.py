@@ -1,6 +1,7 @@
 """The user's own folder as a place for tools to work."""
 
 import asyncio
+import os
 import secrets
 import shutil
 from contextlib import suppress
@@ -53,7 +54,7 @@ class Folder:
             readable=[self._top, *git_dirs],
             private=self._settings.private_paths,
         )
-        self.shell.lend_downloads()
+        self.shell.lend_toolchains()
         pairs = split_paths(await self._git("config", "-z", "--get-regexp", _LENT_GIT_SETTINGS))
         self.shell.git_settings = {key: value for key, _, value in (pair.partition("\n") for pair in pairs)}
 
@@ -94,7 +95,9 @@ class Folder:
         return await asyncio.to_thread(survey, self.boundary, self._top, await self.tracked())
 
     def confined_shell(self, surveyed: Survey, *, writable: bool) -> LocalShell:
-        steering = (path for path in surveyed.steering.values() if path.resolve().is_relative_to(self._top))
+        # A link must not bring into view what is outside the project, or private.
+        real = (Path(os.path.realpath(path)) for path in surveyed.steering.values())
+        steering = (path for path in real if self._top in path.parents and not self.boundary.is_private(path))
         rights = {self.root: Right.WRITE if writable else Right.READ} | dict.fromkeys(steering, Right.READ)
         return self.shell.confined(rights | dict.fromkeys(surveyed.hidden, Right.HIDDEN))
 

@@ -143,7 +143,7 @@ class Commands:
             "Persona": " > ".join(agent.personas),
             "Model": f"{agent.model.name} ({agent.model.provider})",
             "Context": f"{agent.journal.conversation.tokens if agent.journal.conversation else 0:,} tokens",
-            "Used": f"{tokens.total:,} tokens ({tokens.cache_read:,} from the cache); calls: {len(ledger.lines)}",
+            "Used": f"{tokens.total:,} tokens ({tokens.cache_read:,} cached); calls: {len(ledger.lines)}",
             "Cost": dollars(ledger.usd).removeprefix("cost "),
             "Sandbox": agent.folder.sandbox_fault or (sandbox.name if sandbox else "none"),
             "Always allowed": ", ".join(sorted(agent.gate.always[agent.personas[-1]])) or "nothing",

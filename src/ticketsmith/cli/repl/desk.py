@@ -43,15 +43,18 @@ class Desk:
             stdout.print("Press Ctrl-C again to leave.", style="dim")
         elif text:
             await self._attempt(text)
-            self.list_files()
+            self.refresh()
 
-    def list_files(self) -> None:
-        """For completion, behind the prompt."""
+    def refresh(self) -> None:
+        """The status line now, and the files for completion behind the prompt."""
 
         async def fill(editor: Editor) -> None:
             with suppress(SmithError):
                 editor.suggestions.files = await self.agent.folder.list_files()
 
+        if self.editor:
+            with suppress(SmithError):  # The persona's file may be gone, which the next message will say.
+                self.editor.status = self.screen.status()
         is_wanted = self.agent.folder.root != self.agent.folder.boundary.home
         if self.editor and is_wanted and (not self._listing or self._listing.done()):
             self._listing = asyncio.create_task(fill(self.editor))
@@ -92,7 +95,6 @@ async def open_desk(open_agent: Open, keyboard: Keyboard, *, plain: bool) -> Asy
     screen.hold()  # The prompt is on the screen already.
     async with await asyncio.to_thread(open_agent, screen) as agent:
         desk = Desk(agent, screen, Commands(agent, screen), editor)
-        screen.status(stdout.width)  # Refuses a model that cannot serve.
         if agent.folder.sandbox_fault:
             screen.warn(f"Every command will ask. {agent.folder.sandbox_fault}")
         if agent.journal.turns:
@@ -107,9 +109,8 @@ async def open_desk(open_agent: Open, keyboard: Keyboard, *, plain: bool) -> Asy
 
 def _equip(editor: Editor, desk: Desk) -> None:
     agent = desk.agent
-    editor.status = desk.screen.status
     editor.suggestions.commands = {name: summary for name, (_, summary) in USAGE.items()}
     editor.suggestions.arguments = desk.commands.arguments_of
     name = hashlib.sha256(bytes(agent.folder.root)).hexdigest()[:16]
+    desk.refresh()
     editor.remember_in(agent.settings.home / "history" / name, agent.settings.masker)
-    desk.list_files()

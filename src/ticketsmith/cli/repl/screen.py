@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console, Group, RenderableType
@@ -13,8 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from ticketsmith import events
-from ticketsmith.agent.chat.journal import ROLE
-from ticketsmith.agent.chat.session import INTERRUPTED
+from ticketsmith.agent.chat.journal import INTERRUPTED, ROLE
 from ticketsmith.agent.permissions.gate import DENIED, Approver, Decision, Request
 from ticketsmith.cli.display import harmless, one_line
 from ticketsmith.cli.options import shared_options
@@ -50,15 +49,15 @@ class Screen:
         self._spinner = Spinner("dots", style="cyan")
         self._live: Live | None = None
 
-    def status(self, width: int) -> str:
-        """Persona, model, context and cost, and whatever else fits."""
+    def status(self) -> Callable[[int], str]:
+        """Persona, model, context and cost as they are now, for any width."""
         agent, ledger = self.agent, self.agent.journal.ledger
         used = agent.journal.conversation.tokens if agent.journal.conversation else 0
         room = min(agent.project.agent.compaction.max_context_tokens, agent.model.context_window or 10**9)
         cost = dollars(ledger.usd) if ledger.all_priced else f"{ledger.tokens.total:,} tokens"
         parts = [agent.personas[-1], agent.model.name, f"context {used / 1000:.1f}k/{room // 1000}k", cost]
         longer = " · ".join([*parts, "/help", "Alt-Enter for a new line"])
-        return one_line(longer if len(longer) < width else " · ".join(parts))
+        return lambda width: one_line(longer if len(longer) < width else " · ".join(parts))
 
     @contextmanager
     def working(self) -> Iterator[None]:
