@@ -11,6 +11,7 @@ from tests.support.repos import GIT_ENVIRONMENT, commit, git, make_repo, write_f
 from ticketsmith.config.environment import Environment
 from ticketsmith.errors import SmithError, UsageError
 from ticketsmith.knowledge import tree
+from ticketsmith.knowledge.index import open_index
 from ticketsmith.knowledge.shelf import Shelf
 
 REFUND = {"shop/refunds.py": "def refund(order):\n    pass\n"}
@@ -223,3 +224,14 @@ async def test_definitions_and_imports_are_exposed(shop, index_of):
     assert [d.qualified_name for d in index.definitions("shop/cart.py")] == ["Cart", "Cart.add", "Cart.total"]
     assert index.imports("shop/cart.py") == ["shop/coupons.py"]
     assert (index.definitions("gone.py"), index.imports("README.md")) == ([], [])
+
+
+async def test_other_processes_build_the_same_index_and_import_nothing_from_the_repository(
+    shop, tmp_path, monkeypatch
+):
+    write_files(shop, {"numpy.py": "raise SystemExit\n"})
+    here = await open_index(tmp_path / "here", shop, Environment(os.environ))
+    monkeypatch.chdir(shop)
+    monkeypatch.setattr("ticketsmith.knowledge.index._BATCH_BYTES", 1)
+    apart = await open_index(tmp_path / "apart", shop, Environment(os.environ), processes=2)
+    assert await found(apart, "cart total") == await found(here, "cart total") != []

@@ -1,6 +1,7 @@
 """`smith index`: read a repository ahead of time, so that later runs and searches start at once."""
 
 import asyncio
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ RevOption = Annotated[
     str | None, typer.Option("--rev", help="A branch, tag or commit, instead of the files as they are now.")
 ]
 _FILES_WORTH_A_BAR = 200
+_MOST_PROCESSES = 3
 
 
 def index(
@@ -60,9 +62,15 @@ async def open_repository(location: str, rev: str | None) -> Index:
         root = git_dir = await _mirror(location, settings)
         rev = rev or "HEAD"
     with _progress_bar() as progress:
-        cache = settings.home / "index"
+        cache, processes = settings.home / "index", min(os.cpu_count() or 1, _MOST_PROCESSES)
         return await open_index(
-            cache, root, settings.environment, git_dir=git_dir, rev=rev, on_progress=progress
+            cache,
+            root,
+            settings.environment,
+            git_dir=git_dir,
+            rev=rev,
+            on_progress=progress,
+            processes=processes,
         )
 
 

@@ -69,7 +69,7 @@ class ProjectSettings(Section):
     base: str | None = None
     """The branch to start from and merge into, if not the repository's default."""
     pipeline: str = "fix-bug"
-    """`fix-bug`, `fix-no-test`, `add-feature`, or one of your `pipelines`."""
+    """`fix-bug`, `fix-no-test`, `add-feature`, `init-project`, or one of your `pipelines`."""
     setup_command: str | None = None
     """Installs the repository's dependencies. Detected when left out."""
     test_command: str | None = None

@@ -16,6 +16,7 @@ class Modules:
 
     def __init__(self, paths: list[str]) -> None:
         self._files: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._packages = {posixpath.dirname(path) for path in paths if path.endswith("/__init__.py")}
         for path in paths:
             family = _family(path)
             if family == "go" and is_test(path):
@@ -29,12 +30,17 @@ class Modules:
 
     def resolve(self, importer: str, imports: list[str]) -> list[str]:
         family = _family(importer)
+        in_package = posixpath.dirname(importer) in self._packages
         found: list[str] = []
         for spelled in imports:
             for single in _ungrouped(spelled):
                 options = (self._files.get((family, name)) for name in _readings(family, importer, single))
                 files = next(filter(None, options), [])
-                found += files if family in ("go", "csharp") else _nearest(importer, family, single, files)
+                found += (
+                    files
+                    if family in ("go", "csharp")
+                    else _nearest(importer, family, single, files, in_package)
+                )
         return [path for path in dict.fromkeys(found) if path != importer]
 
 
@@ -85,11 +91,11 @@ def _rust_readings(importer: str, parts: list[str]) -> list[str]:
     return [posixpath.join(base, *rest[:end]) for end in range(len(rest), 0, -1)]
 
 
-def _nearest(importer: str, family: str, spelled: str, files: list[str]) -> list[str]:
+def _nearest(importer: str, family: str, spelled: str, files: list[str], in_package: bool) -> list[str]:
     if family == "python" and not spelled.startswith("."):
-        # `import json` is not `shop/formats/json.py`: a top-level name lies at a root or beside its importer.
+        # `import json` is not `shop/formats/json.py`: a top-level name lies at a root or beside a script.
         top = re.escape(spelled.partition(".")[0])
-        beside = re.escape(posixpath.dirname(importer))
+        beside = "" if in_package else re.escape(posixpath.dirname(importer))
         files = [
             file
             for file in files

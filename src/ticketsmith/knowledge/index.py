@@ -1,9 +1,8 @@
 """The index of one repository, brought up to date whenever it is opened."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,18 @@ import numpy as np
 
 from ticketsmith.config.environment import Environment
 from ticketsmith.knowledge.corpus import Corpus
-from ticketsmith.knowledge.documents import Document, Role, file_document, refusal
+from ticketsmith.knowledge.documents import Role, refusal
 from ticketsmith.knowledge.embeddings import Meanings, embed_files, is_enabled, summary
 from ticketsmith.knowledge.history import History, commit_key, list_commits, read_commits
 from ticketsmith.knowledge.imports import Modules
+from ticketsmith.knowledge.indexers import Batch, indexer_apart, indexer_here
 from ticketsmith.knowledge.inversion import invert
 from ticketsmith.knowledge.layout import Layout
 from ticketsmith.knowledge.matching import Matches
 from ticketsmith.knowledge.query import read_query
 from ticketsmith.knowledge.ranking import Weights, fitted_weights
 from ticketsmith.knowledge.search import Hit, Located, Search, Symbol
-from ticketsmith.knowledge.shelf import Part, Shelf, Wanted, key_of
+from ticketsmith.knowledge.shelf import Shelf, Wanted, key_of
 from ticketsmith.knowledge.signals import Signals
 from ticketsmith.knowledge.tree import Entry, Tree, open_tree
 from ticketsmith.languages.syntax import Definition
@@ -31,6 +31,7 @@ Progress = Callable[[int, int], None]
 
 _BATCH_BYTES = 2_000_000
 """Indexing holds one batch at a time, which is what bounds its memory."""
+_BATCHES_WORTH_A_PROCESS = 3
 _SYMBOLS_A_HIT = 3
 
 
@@ -118,32 +119,41 @@ async def open_index(
     git_dir: Path | None = None,
     rev: str | None = None,
     on_progress: Progress = lambda done, total: None,
+    processes: int = 1,
 ) -> Index:
     """Index the working tree as it is now, or the commit `rev`. Only what `cache` lacks is read."""
     tree = await open_tree(root, environment, git_dir, rev)
     entries, commits = await asyncio.gather(tree.entries(), list_commits(tree))
     shelf = Shelf(cache)
-    files = await _index_files(shelf, tree, entries, on_progress)
+    files = await _index_files(shelf, tree, entries, on_progress, processes)
     index = Index(tree, entries, files, await _index_commits(shelf, tree, commits))
     if is_enabled(environment):
         await asyncio.to_thread(index.embed, shelf)
     return index
 
 
-async def _index_files(shelf: Shelf, tree: Tree, entries: list[Entry], on_progress: Progress) -> Corpus:
+async def _index_files(
+    shelf: Shelf, tree: Tree, entries: list[Entry], on_progress: Progress, processes: int
+) -> Corpus:
     wanted = Wanted(np.array([_file_key(entry) for entry in entries], np.uint64))
     parts = await asyncio.to_thread(shelf.gather, wanted, "files")
     missing = [entries[number] for number in np.flatnonzero(wanted.missing)]
-    done = 0
-    for batch in _batches(missing, await tree.sizes(missing)):
-        on_progress(done, len(missing))
-        refused = {entry: role for entry, size in batch if (role := refusal(entry.path, size))}
-        contents = await tree.contents([entry for entry, _ in batch if entry not in refused])
-        if refused or contents:
-            parts.append(await _add(shelf, wanted, "files", _documents(refused, contents)))
-        done += len(batch)
+    batches, done = list(_batches(missing, await tree.sizes(missing))), 0
+    is_large = len(batches) >= _BATCHES_WORTH_A_PROCESS
+
+    async def work() -> None:
+        nonlocal done
+        async with indexer_apart() if is_large else indexer_here() as index:
+            while batches:
+                batch = batches.pop(0)
+                if files := await _read(tree, batch):
+                    parts.append(shelf.put(await index(files), wanted, "files"))
+                done += len(batch)
+                on_progress(done, len(missing))
+
     if missing:
-        on_progress(done, len(missing))
+        on_progress(0, len(missing))
+        await asyncio.gather(*(work() for _ in range(min(processes, len(batches)) if is_large else 1)))
         await asyncio.to_thread(shelf.trim)
     return await asyncio.to_thread(Corpus, parts, len(entries))
 
@@ -152,7 +162,8 @@ async def _index_commits(shelf: Shelf, tree: Tree, commits: list[str]) -> Corpus
     wanted = Wanted(np.array([commit_key(tree, commit) for commit in commits], np.uint64))
     parts = await asyncio.to_thread(shelf.gather, wanted, "commits")
     if missing := [commits[number] for number in np.flatnonzero(wanted.missing)]:
-        parts.append(await _add(shelf, wanted, "commits", await read_commits(tree, missing)))
+        segment = await asyncio.to_thread(invert, await read_commits(tree, missing))
+        parts.append(shelf.put(segment, wanted, "commits"))
     return Corpus(parts, len(commits))
 
 
@@ -173,19 +184,7 @@ def _batches(entries: list[Entry], sizes: list[int]) -> Iterator[list[tuple[Entr
         yield batch
 
 
-def _documents(refused: dict[Entry, Role], contents: dict[Entry, bytes]) -> Iterator[Document]:
-    for entry, role in refused.items():
-        yield Document(_file_key(entry), role)
-    for entry, content in contents.items():
-        yield file_document(_file_key(entry), entry.path, content)
-
-
-async def _add(shelf: Shelf, wanted: Wanted, kind: str, documents: Iterable[Document]) -> Part:
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_indexing_thread(), lambda: shelf.put(invert(documents), wanted, kind))
-
-
-@cache
-def _indexing_thread() -> ThreadPoolExecutor:
-    """Only one, since malloc keeps each thread's peak, and so that runs side by side take turns."""
-    return ThreadPoolExecutor(1, "index")
+async def _read(tree: Tree, batch: list[tuple[Entry, int]]) -> Batch:
+    refused = {entry: role for entry, size in batch if (role := refusal(entry.path, size))}
+    contents = await tree.contents([entry for entry, _ in batch if entry not in refused])
+    return [(_file_key(entry), entry.path, found) for entry, found in (refused | contents).items()]

@@ -21,7 +21,9 @@ from ticketsmith.pipeline.target import Target, find_target
 from ticketsmith.records.runs import RunRequest
 from ticketsmith.records.tickets import MAX_TICKET_BYTES, Ticket
 from ticketsmith.store.runs import RunStore
-from ticketsmith.workspace.clone import find_base
+from ticketsmith.workspace.clone import Base, find_base
+from ticketsmith.workspace.origin import Origin
+from ticketsmith.workspace.remote import ask_local
 from ticketsmith.workspace.sandbox.choice import choose_sandbox
 
 
@@ -48,9 +50,10 @@ async def start_run(
         for each in hosts.members.values() or [hosts]:
             if each.forge and request.publish and target.project.publish:
                 await each.forge.check()
-            await find_base(await each.origin(), each.target.project.base, settings.environment)
+            origin = await each.origin()
+            base = await find_base(origin, each.target.project.base, settings.environment)
     if check_models and "bootstrap" not in steps:
-        await check_machine(settings, target.project, steps)
+        await check_machine(settings, target.project, steps, warm_up=await _is_small(origin, base, settings))
     return create_run(settings, store, request, ticket, run_id=run_id)
 
 
@@ -85,12 +88,21 @@ def create_run(
     return run_id
 
 
-async def check_machine(settings: Settings, project: ProjectSettings, steps: Sequence[str]) -> None:
+async def _is_small(origin: Origin, base: Base, settings: Settings) -> bool:
+    """A model's SDK takes 90 MB. For a large repository it waits, so as not to add to indexing's peak."""
+    listing = ("ls-tree", "-r", "--full-tree", "--name-only", base.commit)
+    return origin.is_local and (await ask_local(origin, settings.environment, *listing)).count("\n") < 1000
+
+
+async def check_machine(
+    settings: Settings, project: ProjectSettings, steps: Sequence[str], *, warm_up: bool = True
+) -> None:
     """Prove that this machine has the models and the sandbox that the steps need."""
     slots: list[Slot] = ["planning", "primary"]
     slots += [slot for slot in ("review", "qa") if slot in steps]
     async with aclosing(await open_roster(project.agent, settings.environment)) as roster:
-        roster.warm_up()
+        if warm_up:
+            roster.warm_up()
         await roster.check(slots)
         check_clis(map(roster.model, slots), settings.environment)
         for model in map(roster.model, slots):

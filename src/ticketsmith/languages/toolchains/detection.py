@@ -1,5 +1,6 @@
 """How a repository is installed, tested and linted, judged from its manifests and its source."""
 
+import pkgutil
 import re
 import shlex
 from collections import Counter
@@ -7,19 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ticketsmith.languages.toolchains import dotnet, go, jvm, node, python, ruby, rust
+from ticketsmith.languages.registry import TOOLCHAINS
 from ticketsmith.languages.toolchains.toolchain import Project, Toolchain
 
-DETECTORS = (
-    python.detect,
-    node.detect,
-    go.detect,
-    rust.detect,
-    jvm.detect_maven,
-    jvm.detect_gradle,
-    ruby.detect,
-    dotnet.detect,
-)
 MANIFEST = re.compile(
     r"(pyproject\.toml|setup\.py|requirements\.txt|manage\.py|package\.json|go\.mod|Cargo\.toml|pom\.xml"
     r"|build\.gradle(\.kts)?|Gemfile|[^/]+\.slnx?|Makefile)"
@@ -48,7 +39,7 @@ def detect_stack(root: Path, files: Sequence[str]) -> Stack:
     prefix = f"{folder}/" if folder else ""
     project = Project(root / folder, [path.removeprefix(prefix) for path in files if path.startswith(prefix)])
     sizes = Counter(path.rpartition(".")[2] for path in project.files)
-    found = [toolchain for detect in DETECTORS if (toolchain := detect(project))]
+    found = [toolchain for detect in map(pkgutil.resolve_name, TOOLCHAINS) if (toolchain := detect(project))]
     found.sort(
         key=lambda toolchain: (not toolchain.test, -sum(sizes[suffix] for suffix in toolchain.suffixes))
     )
