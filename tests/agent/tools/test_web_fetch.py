@@ -7,6 +7,7 @@ from ipaddress import ip_address
 
 import pytest
 
+from tests.support.company_network import CompanyNetwork
 from ticketsmith.agent.tools.base import ToolError
 from ticketsmith.agent.tools.web import MOST_BYTES, Page, Web, is_public
 from ticketsmith.agent.tools.web_fetch import readable
@@ -91,6 +92,17 @@ async def test_a_proxy_gets_the_checked_address_and_never_a_private_one(site):
     with pytest.raises(ToolError, match="Refused"):
         await proxied.get(f"http://wiki.test:{site.server_port}/a")
     assert [path for path, _ in site.seen] == [f"http://127.0.0.1:{site.server_port}/a"]
+
+
+async def test_a_tunnel_goes_to_the_checked_address_and_the_names_certificate_is_verified(site, tmp_path):
+    with CompanyNetwork(tmp_path) as network:
+        network.ports[str(OUTSIDE)] = site.server_port
+        names = {"docs.company.test": [[OUTSIDE]], "other.test": [[OUTSIDE]]}
+        proxied = web(names, **network.variables)
+        assert (await proxied.get("https://docs.company.test/")).text == "hello"
+        with pytest.raises(ToolError, match="CERTIFICATE_VERIFY_FAILED"):
+            await proxied.get("https://other.test/")
+    assert set(network.tunnels) == {str(OUTSIDE)}
 
 
 async def test_a_compressed_flood_stops_at_the_limit(site):

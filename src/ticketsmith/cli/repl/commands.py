@@ -195,7 +195,7 @@ class Commands:
     def _sessions(self, _: str) -> None:
         chats = list_chats(self.agent.archive.database)
         chats.sort(key=lambda chat: chat.folder != str(self.agent.folder.root))
-        rows = []
+        rows: list[tuple[str, ...]] = []
         for chat in chats[:MOST_SESSIONS]:
             when = f"{chat.updated.astimezone():%b %d %H:%M}"
             rows.append((chat.id, when, Path(chat.folder).name[:20], chat.title[:60]))

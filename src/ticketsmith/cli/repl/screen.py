@@ -226,8 +226,8 @@ class Screen:
         self._spinner.update(text=Text.assemble(one_line(doing)[:55], ("  Ctrl-C stops", "dim")))
 
     def _foot(self) -> RenderableType:
-        tail = [Text(), Prose(self._pending, self.console.height - 5)] if self._pending.strip() else []
-        return Group(*tail, Text(), self._spinner)
+        tail = Group(Text(), Prose(self._pending, self.console.height - 5))
+        return Group(tail if self._pending.strip() else Group(), Text(), self._spinner)
 
     def _start_live(self) -> None:
         if self.console.is_terminal and not self.plain:
