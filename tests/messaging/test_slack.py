@@ -16,6 +16,7 @@ def test_only_a_fresh_signature_is_believed(office, chat):
     refused = [chat.post(body, secret="a guess"), chat.post(body, age=400), chat.post("[", secret="")]
     assert [answer.status_code for answer in refused] == [401] * 3
     assert chat.post(body).json() == {"challenge": "echo-me"}
+    assert chat.post(" " * 1_000_001).status_code == 413
     assert chat.post("ssl_check=1&token=x", secret="").status_code == 200
 
 
@@ -52,6 +53,7 @@ def test_the_slash_command_opens_a_form_and_nothing_shows_in_an_unlisted_channel
     [
         ("<@U1>: fix #1 in <http://shop.io|shop.io>", "fix #1 in shop.io"),
         ("status <@U1>", "status"),
+        ("a <b> tag", "a <b> tag"),
         ("fix <#C1|65> in a &amp; b", "fix #65 in a & b"),
         ("see <https://a.test/x|the log> &lt;!here&gt;", "see the log (https://a.test/x) <!here>"),
     ],

@@ -1,16 +1,19 @@
 """Mounts Slack and Teams: POST /webhooks/slack and /webhooks/teams, and their connections."""
 
+import asyncio
 import logging
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 
 from ticketsmith.errors import Unavailable
-from ticketsmith.hosting.webhooks import MAX_WEBHOOK_BYTES
 from ticketsmith.messaging.connections import stay_connected
 from ticketsmith.messaging.places import ServiceName, section_of
 from ticketsmith.web.server import Server, ThisServer
 from ticketsmith.web.webhooks import read_body
+
+MAX_BYTES = 1_000_000
+STARTING_SECONDS = 10
 
 router = APIRouter()
 
@@ -38,8 +41,12 @@ async def connect_teams(server: Server) -> None:
 async def _receive(server: Server, name: ServiceName, request: Request) -> Response:
     if not section_of(server.settings, name):
         return JSONResponse({"error": f'There is no "{name}" section in the settings.'}, 401)
-    if len(body := await read_body(request)) > MAX_WEBHOOK_BYTES:
-        return JSONResponse({"error": "The body is over the limit of 25 MB."}, 413)
+    if len(body := await read_body(request)) > MAX_BYTES:
+        return JSONResponse({"error": "The body is over the limit of 1 MB."}, 413)
+    for _ in range(STARTING_SECONDS * 10):  # The port opens before the SDK has loaded.
+        if name in server.chat_services:
+            break
+        await asyncio.sleep(0.1)
     if service := server.chat_services.get(name):
         try:
             answer = await service.receive(request.headers, body)

@@ -107,7 +107,7 @@ async def _open_socket(handler: AsyncSocketModeHandler, environment: Environment
     with _calling("SLACK_APP_TOKEN"):
         socket.wss_uri = await socket.issue_new_wss_url()
         socket.proxy = environment.proxy_for(socket.wss_uri.replace("ws", "http", 1))
-        await asyncio.wait_for(socket.connect(), TIMEOUT_SECONDS)
+        await asyncio.wait_for(socket.connect(), TIMEOUT_SECONDS)  # type: ignore[no-untyped-call]
 
 
 @contextmanager

@@ -98,7 +98,7 @@ class Listeners:
 def typed(text: str) -> str:
     """The words as their author saw them, without the mention that called us."""
     text = re.sub(r"\A\s*<@[^<>]++>[:,]?|<@[^<>]++>\s*\Z", "", text)
-    return html.unescape(re.sub(r"<([^<>|]++)(?:\|([^<>]*+))?>", _as_shown, text))
+    return html.unescape(re.sub(r"<((?:https?:|mailto:|[@#!])[^<>|]++)(?:\|([^<>]*+))?>", _as_shown, text))
 
 
 def _as_shown(link: re.Match[str]) -> str:

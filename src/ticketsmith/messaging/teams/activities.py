@@ -3,7 +3,9 @@
 import html
 import re
 
-from microsoft_teams.api import Activity, AdaptiveCardInvokeActivity, MessageActivity
+from microsoft_teams.api.activities import Activity
+from microsoft_teams.api.activities.invoke.adaptive_card import AdaptiveCardInvokeActivity
+from microsoft_teams.api.activities.message.message import MessageActivity
 
 from ticketsmith.messaging.cards import Press
 from ticketsmith.messaging.intake import Said
@@ -13,8 +15,8 @@ from ticketsmith.messaging.places import Place
 def is_from_tenant(activity: Activity, tenant_id: str) -> bool:
     """A bot's other channels, such as Web Chat, bring valid tokens but let senders say who they are."""
     data = activity.channel_data
-    tenant = activity.conversation.tenant_id or (data.tenant.id if data and data.tenant else "")
-    return activity.channel_id == "msteams" and tenant.lower() == tenant_id.lower()
+    tenant = activity.conversation.tenant_id or (data.tenant.id if data and data.tenant else None)
+    return activity.channel_id == "msteams" and (tenant or "").lower() == tenant_id.lower()
 
 
 def read_activity(activity: Activity) -> Said | None:

@@ -6,20 +6,18 @@ off, from variables as common as CLIENT_SECRET.
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 import httpx
 import jwt
-from microsoft_teams.api import (
-    ActivityTypeAdapter,
-    AdaptiveCardActionMessageResponse,
-    ApiClient,
-    Attachment,
-    MessageActivityInput,
-)
+from microsoft_teams.api import ActivityTypeAdapter, ApiClient
+from microsoft_teams.api.activities.message.message import MessageActivityInput
 from microsoft_teams.api.auth.cloud_environment import from_name, with_overrides
+from microsoft_teams.api.models.adaptive_card import AdaptiveCardActionMessageResponse
+from microsoft_teams.api.models.attachment import Attachment
 from microsoft_teams.common import Client, ClientOptions
 
 from ticketsmith.config.messaging import TeamsSettings
@@ -36,6 +34,8 @@ from ticketsmith.pipeline.engine import Engine
 SECRET_VARIABLE = "TEAMS_CLIENT_SECRET"
 SECONDS_BETWEEN = 2
 """A conversation takes 1,800 messages an hour."""
+
+logger = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -72,6 +72,7 @@ class Teams:
         except ValueError:
             return Answer(400, '{"error": "That is no activity that this bot knows."}')
         if not is_from_tenant(activity, self._section.tenant_id):
+            logger.warning("Refused an activity that is not from Teams in the tenant teams.tenant_id.")
             return Answer(403, '{"error": "This bot serves Teams in another tenant."}')
         if not said:
             return Answer(200)
