@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.agent_logs import ran, said, write_session
+from tests.support.gitea import eventually
 from tests.support.repos import commit, git, make_repo
 from ticketsmith.errors import UsageError
 from ticketsmith.learning.applying import preflight_faults
@@ -160,3 +161,22 @@ def test_each_scheduled_turn_is_taken_once(loop):
     loop.smith.configure("projects: {a: {learning: {every_hours: 24}}, b: {}}")
     times = [datetime(2027, 1, day, hour, tzinfo=UTC) for day, hour in ((1, 1), (1, 1), (1, 23), (2, 0))]
     assert [take_due_project(loop.settings, loop.database, now) for now in times] == ["a", None, None, "a"]
+
+
+def test_the_server_learns_on_its_schedule(loop, smith, repo):
+    loop.sessions(3, repo)
+    loop.cast(adding())
+    learning = {"every_hours": 1000, "logs": [str(loop.logs)]}
+    smith.configure(
+        json.dumps(
+            {"projects": {"shop": {"source": {"type": "local", "path": str(repo)}, "learning": learning}}}
+        )
+    )
+    with smith.start("serve", "--port", "0") as server:
+        try:
+            eventually(
+                lambda: [each.stage for each in learning_status(loop.database).proposals] == ["open"], 150
+            )
+        finally:
+            server.terminate()
+    assert "smith/learn-" in git(repo, "branch")

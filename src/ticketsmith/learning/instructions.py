@@ -9,7 +9,8 @@ from ticketsmith.workspace.files import Files
 
 MOST_BYTES = 1_000_000
 _STANDING = re.compile(
-    r"(?i)(^|/)((agents|claude|gemini)(\.override)?|copilot-instructions|coding-principles)\.md$|(^|/)\.claude/rules/.+\.md$"
+    r"""(?x) ^(?i:agents|claude)\.md$ | (^|/) ( (AGENTS|CLAUDE|GEMINI)(\.override)? | copilot-instructions
+    | coding-principles | \.claude/rules/.+ ) \.md $"""
 )
 _ON_DEMAND = re.compile(
     r"(?ix) (^|/) ( skill\.md | \.(claude|codex|agents)/(agents|commands|prompts)/.+\.md"

@@ -24,6 +24,7 @@ async def check_claims(
     symbols = {last_name(each.text) for _, each in mentions if each.kind == "symbol"}
     flags = {each.text.split()[-1] for _, each in mentions if each.kind == "flag"}
     places = {place for file, path in paths for place in places_of(file, path)}
+    checkout.audited = texts
     await checkout.look_up(
         words=symbols | flags | {posixpath.basename(path.rstrip("/")) for _, path in paths},
         symbols=symbols,

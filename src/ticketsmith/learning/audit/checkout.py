@@ -19,7 +19,10 @@ from ticketsmith.workspace.files import Files
 from ticketsmith.workspace.git import GitError, git, join_paths, split_paths
 
 COMMITS_FOR_PATHS, COMMITS_FOR_NAMES = 5000, 1000
-_DEFINES = r"(?:def|class|func|func \([^()]*\)|fn|fun|function|struct|interface|type|enum|trait|module)"
+_DEFINES = (
+    r"(?:^-\s*(?:[a-z()]+ ){0,3}(?:def|class|func|func \([^()]*\)|fn|fun|function|struct|interface|type|enum"
+    r"|trait|module|export const) |^-(?=\w+ = ))"
+)
 _WORD = re.compile(rb"[\w.-]+")
 
 
@@ -32,10 +35,11 @@ class Checkout:
     paths: list[str] = field(default_factory=list)
     deleted: dict[str, str | None] = field(default_factory=dict)
     """Paths that commits have deleted, each with the file of the same name that took its place, if any."""
+    audited: Collection[str] = ()
+    """These prove nothing about their own claims."""
     ignored: set[str] = field(default_factory=set)
     in_code: set[str] = field(default_factory=set)
     in_prose: set[str] = field(default_factory=set)
-    once_in_code: set[str] = field(default_factory=set)
     once_defined: set[str] = field(default_factory=set)
 
     @cached_property
@@ -73,8 +77,7 @@ class Checkout:
             )
             patch = await self._log(COMMITS_FOR_NAMES, "-U0", f"-G{lost}", "--", *code)
             removed = b"\n".join(re.findall(rb"(?m)^-.*", patch)).decode(errors="replace")
-            self.once_in_code = set(re.findall(rf"\b(?:{lost})\b", removed))
-            self.once_defined = set(re.findall(rf"\b{_DEFINES} ({lost})\b", removed))
+            self.once_defined = set(re.findall(rf"(?m){_DEFINES}({lost})\b", removed))
 
     async def _note_deleted(self) -> None:
         log = os.fsdecode(await self._log(COMMITS_FOR_PATHS, "--diff-filter=AD", "--name-status"))
@@ -97,11 +100,14 @@ class Checkout:
 
     def _scan(self, wanted: set[bytes]) -> None:
         for path in self.paths:
-            content = b"" if is_instruction(path) else read_file(self.files, path) or b""
+            content = b"" if self._is_audited(path) else read_file(self.files, path) or b""
             if len(content) <= 4 * MOST_BYTES and b"\0" not in content[:8000]:
                 whole = set(_WORD.findall(content))
                 present = wanted & whole.union(re.findall(rb"\w+", b" ".join(whole)))
                 (self.in_prose if is_documentation(path) else self.in_code).update(map(bytes.decode, present))
+
+    def _is_audited(self, path: str) -> bool:
+        return is_instruction(path) or path in self.audited or (self.root / path).is_symlink()
 
     async def _log(self, commits: int, *options: str) -> bytes:
         """As far as git gets. With less history, fewer claims can be called dead."""

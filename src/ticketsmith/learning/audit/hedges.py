@@ -12,7 +12,7 @@ _PAST = re.compile(
     | migrated | upstream | v1 | re-?(add|introduce) )\b"""
 )
 _LEADS_UP_TO_IT = re.compile(
-    r"""(?ix) \be\.g\b | \u274c | \b( for\ (example|instance) | such\ as | examples? | like | add | new
+    r"""(?ix) \be\.g\b | [\u274c\u2192] | \b( for\ (example|instance) | such\ as | examples? | like | add | new
     | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs? | produces?
     | never | not | no | don.t | avoid | instead\ of | rather\ than | without | if | unless | would )\b"""
 )
@@ -24,7 +24,7 @@ _SECTION = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"""(?x) (?i: (?<![a-z]) (foo|bar|baz|xxx+|yyyy?|nnn+|your|my|some|something|specific|example|sample
-        |path/to|name|file|filename|new) (?![a-z]) )
+        |path/to|name|file|filename|script|new) (?![a-z]) )
     | (?<![A-Za-z]) [XYN] (?![A-Za-z]) | (^|/)(My|Foo|Your)[A-Z] | Xxx | Here\b | _case$ | [lb]Case$"""
 )
 _NAMED = re.compile(r"`[^`]*`?|\]\([^()]*\)?|(?<!\S)[\w@./-]*[/_][\w./-]*")

@@ -20,6 +20,8 @@ _SAID_TO_BE_CODE = (
     r"(?:function|class|method|helper|struct|trait|interface|type|module|fixture|hook|component|constant"
     r"|macro|decorator|enum)"
 )
+# A tool's hidden settings, which are kept somewhere else, or a name such as Node.js or Bun.sql.
+_FOREIGN = re.compile(r"\.|[A-Z][a-z]+\.\w+$")
 _PACKAGE_COMMANDS = re.compile(r"(pnpm|yarn|bun) [^: ]+$")
 _FLAG_PARSER = re.compile(r"""["'\s(|]--[a-z][\w-]+["')|=]""")
 
@@ -70,8 +72,7 @@ class Rules:
         is_specific = "/" in name or not (is_on_demand(file) or name.startswith("."))
         if existed and is_specific and (finding := self._former_path(name, places)):
             return finding
-        # A hidden file or folder that the repository lacks is a tool's settings, kept somewhere else.
-        is_plausible = is_anchored or (names_a_file(name) and not name.startswith("."))
+        is_plausible = is_anchored or (names_a_file(name) and not _FOREIGN.match(name))
         if is_on_demand(file) or mention.is_argument or mention.text.startswith("/") or not is_plausible:
             return "unknown", "It is not in the repository, and may not be meant to be."
         return self._absent_path(posixpath.basename(name))
@@ -98,10 +99,15 @@ class Rules:
             or any(f"{name}.{each}" in checkout.endings for each in EXTENSIONS)
         ):
             return CURRENT
-        # A skill often teaches a library, whose names stay true when the code stops using them.
-        if name in (checkout.once_defined if is_on_demand(file) else checkout.once_in_code):
+        # That it was once used is not enough: a library's name stays true when the code stops using it.
+        if name in checkout.once_defined:
             return REMOVED
-        if _sounds_local(mention) and name not in checkout.in_prose and not is_on_demand(file):
+        if (
+            not re.fullmatch("[A-Z][a-z]+", name)
+            and _sounds_local(mention)
+            and name not in checkout.in_prose
+            and not is_on_demand(file)
+        ):
             return "dead", "No file has this name in it."
         return "unknown", "It is not in the code, and may be a library's."
 
@@ -124,11 +130,7 @@ class Rules:
             self.checkout.endings & {"CMakeLists.txt", "configure", "configure.ac"}
         )
         patterns = (re.sub(r"%|\$[({].*[)}]", "*", target) for target in targets)
-        if (
-            is_on_demand(file)
-            or is_generated
-            or any(fnmatchcase(name, pattern) for pattern in patterns if pattern != "*")
-        ):
+        if is_on_demand(file) or is_generated or any(fnmatchcase(name, pattern) for pattern in patterns):
             return "unknown", "No rule has this name, but a pattern or a generated file may."
         return "dead", f"{program} has no such target."
 
