@@ -45,6 +45,10 @@ async def apply(
 
 async def _publish(settings: Settings, proposal: Proposal, trial: Trial | None) -> Proposal:
     target = await publishing_target(settings, proposal.repository)
+    if not target.project.publish:
+        raise SmithError(
+            f"Nothing was pushed, because publishing is off for {target.name or 'this project'}."
+        )
     async with open_clone(settings, target) as (premises, hosts):
         workspace, forge, branch = premises.workspace, hosts.forge, f"smith/learn-{proposal.id}"
         if forge:
