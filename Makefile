@@ -39,8 +39,9 @@ format: $(VENV)/.installed-dev ## Fix what ruff can fix
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-docs: $(VENV)/.installed ## Regenerate the reference in docs/settings.md
+docs: $(VENV)/.installed ## Regenerate the references of settings and commands
 	$(BIN)/python scripts/settings_reference.py
+	$(BIN)/python scripts/command_reference.py
 
 constraints: | $(FETCHED_UV) ## Pin what pyproject.toml needs; UPGRADE=1 also moves the pins
 	$(UV) pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
