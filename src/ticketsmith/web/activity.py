@@ -64,7 +64,7 @@ def _told(event: events.Event) -> tuple[str, str, str, bool] | None:
         case events.StepStarted():
             return "step", event.step, "", False
         case events.Warned():
-            return "run", event.text, "", True
+            return "run", event.text, "", False
         case events.RunPaused():
             return "run", f"waits: {event.detail}", "", False
         case events.RunEnded():

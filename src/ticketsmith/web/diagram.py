@@ -7,8 +7,8 @@ from posixpath import commonpath
 
 from ticketsmith.knowledge.views.records import Module
 
-MOST_MODULES, MOST_ARROWS, IN_A_ROW = 25, 3, 5
-WIDTH, HEIGHT, ACROSS, DOWN = 148, 44, 168, 76
+MOST_MODULES, MOST_ARROWS, IN_A_ROW = 20, 2, 5
+WIDTH, HEIGHT, ACROSS, DOWN = 148, 44, 168, 72
 LABEL = 19
 
 

@@ -59,7 +59,7 @@ class Errand:
             raise Unavailable(f"The server is busy with {AT_ONCE} other tasks. Try again in a moment.")
         is_ours = False
         try:
-            is_ours = self._record("working", text, after=last and last.id)
+            is_ours = self._record("working", text, after=last.id if last else None)
         finally:
             if is_ours:
                 threading.Thread(target=self._carry_out, args=[work], daemon=True).start()

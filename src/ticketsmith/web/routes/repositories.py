@@ -1,6 +1,5 @@
 """The repositories that the board works on."""
 
-import asyncio
 import re
 import time
 from functools import partial
@@ -15,6 +14,7 @@ from ticketsmith.errors import UsageError
 from ticketsmith.hosting.references import source_for, tracker_of
 from ticketsmith.knowledge.identity import repository_name
 from ticketsmith.pipeline.target import find_target
+from ticketsmith.pipeline.viewing import library_for
 from ticketsmith.records import Record
 from ticketsmith.records.runs import RunRequest
 from ticketsmith.store.saved import SavedStore
@@ -60,7 +60,7 @@ def list_repositories(_: Viewer, server: ThisServer) -> list[Repository]:
     return [
         Repository(
             name=name,
-            location=str(source.path or source.url),
+            location=server.settings.masker(str(source.path or source.url)),
             publish=project.publish,
             tracker=tracker
             and Tracker(type=tracker.type, url=tracker.url or "", project=tracker.project or ""),
@@ -79,6 +79,8 @@ def add_repository(admin: Admin, new: NewRepository, server: ThisServer) -> Repo
     settings, url = server.settings, new.url.strip()
     if not re.match(r"(?i)(https?|ssh)://|[\w.-]+@[\w.-]+:|/", url):
         raise UsageError("Give the repository's whole address, such as https://github.com/acme/shop.")
+    if settings.masker(url) != url or re.match(r"(?i)https?://[^/@]{32,}@", url):
+        raise UsageError("The address holds a token. Leave it out, and save it under Settings.")
     target = find_target(settings, RunRequest(task="", repo=url))
     if target.name:
         raise UsageError(f'That repository is already here, as "{target.name}".')
@@ -121,8 +123,6 @@ def build(_: Member, name: str, server: ThisServer) -> Progress:
 
 
 async def _build(server: Server, name: str) -> str:
-    from ticketsmith.pipeline.viewing import library_for
-
     errand, told = _errand(server, name), 0.0
 
     def count(done: int, total: int) -> None:
@@ -133,7 +133,7 @@ async def _build(server: Server, name: str) -> str:
 
     library = await library_for(server.settings, server.database, target_in(server.settings, name))
     files = len((await library.index(count)).files)
-    await asyncio.to_thread(errand.say, "Writing the views")
+    errand.say("Writing the views")
     await library.views()
     return f"{files:,} files"
 

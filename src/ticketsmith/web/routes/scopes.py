@@ -6,6 +6,7 @@ from contextlib import suppress
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from ticketsmith.config.project import ProjectSettings
 from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.scope_state import STREAM_PREFIX, load_scope
 from ticketsmith.pipeline.scoping import Scoping
@@ -118,6 +119,8 @@ def approve_drafts(
 def push(user: Member, scope_id: str, server: ThisServer) -> ScopeSummary:
     """File the approved drafts in the tracker. It is safe to repeat."""
     scoping = _scoping(server, scope_id, user)
+    if not _project_of(scoping).publish:
+        raise UsageError("Publishing is off for this repository. An admin can turn it on under Settings.")
     asyncio.run(scoping.push())
     return scoping.state.summary()
 
@@ -148,6 +151,11 @@ def scope_page(user: Viewer, scope_id: str, server: ThisServer, request: Request
 def _scoping(server: Server, scope_id: str, user: User) -> Scoping:
     found = load_scope(server.database, scope_id).id
     return Scoping(server.settings, server.database, found, user.name, server.engine.open_roster)
+
+
+def _project_of(scoping: Scoping) -> ProjectSettings:
+    name = scoping.state.project
+    return scoping.settings.project(name) if name else scoping.settings.defaults
 
 
 def _errand(server: Server, scope_id: str) -> Errand:

@@ -116,5 +116,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.querySelector(".top [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 follow();
