@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from pydantic_core import to_json
 
 from ticketsmith.cli.options import JsonFlag, current_settings, emit
 from ticketsmith.errors import SmithError
@@ -46,7 +47,8 @@ def mine(logs: Logs = None, repo: OnlyRepo = None, as_json: JsonFlag = False) ->
     for path in harvest.unreadable:
         tell(f"Skipped {path}, which cannot be read or has a line of over 64 MB.")
     if as_json:
-        emit({**mined.model_dump(mode="json"), "read": harvest.read, "unreadable": harvest.unreadable})
+        # `emit` would take longer over hundreds of clusters than all the rest does when nothing is new.
+        typer.echo(to_json({**dict(mined), "read": harvest.read, "unreadable": harvest.unreadable}, indent=2))
     else:
         _print(wording.mined(mined, harvest.read))
 

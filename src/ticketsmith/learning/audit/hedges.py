@@ -12,9 +12,10 @@ _PAST = re.compile(
     | migrated | upstream | v1 | re-?(add|introduce) )\b"""
 )
 _LEADS_UP_TO_IT = re.compile(
-    r"""(?ix) \be\.g\b | [\u274c\u2192] | \b( for\ (example|instance) | such\ as | examples? | like | add | new
-    | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs? | produces?
-    | never | not | no | don.t | avoid | instead\ of | rather\ than | without | if | unless | would )\b"""
+    r"""(?ix) \be\.g\b | [\u274c\u2192] | \b( for\ (example|instance) | such\ as | examples? | like
+    | add | new | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs?
+    | produces? | never | not | no | don.t | avoid | instead\ of | rather\ than | without | if | unless
+    | would )\b"""
 )
 _FOLLOWS_IT = re.compile(
     r"(?i)\W*\(?(if (it|present|there)|optional|planned|future|generated|(is|are) (created|written))"

@@ -29,9 +29,9 @@ WITH records AS (
             WHEN subtype = 'CommandExecution' THEN ['call', if(p.item.exit_code != 0, 'failure', 'result')]
             WHEN subtype IN ('function_call', 'custom_tool_call') THEN ['call']
             WHEN subtype IN ('function_call_output', 'custom_tool_call_output') THEN [if(regexp_matches(
-                output[:400],
-                '^((Chunk ID|Wall time).*\n)*(Process exited with code|Exit code:) -?[1-9]'
-                    || '|^(Script failed|apply_patch verification failed|failed to parse|unsupported call)'
+                output,
+                '^(((Chunk ID|Wall time).*\n)*(Process exited with code|Exit code:) -?[1-9]'
+                    || '|Script failed|apply_patch verification failed|failed to parse|unsupported call)'
             ) OR (starts_with(output, '{"output"') AND try(output ->> '$.metadata.exit_code') != '0'),
                 'failure', 'result')]
             WHEN subtype IN ('UserMessage', 'user_message') THEN ['said']
@@ -58,12 +58,16 @@ SELECT
     END,
     coalesce(shortened(CASE kind
         WHEN 'call' THEN coalesce(command, regexp_extract(p.input, '\*\*\* \w+ File: ([^\n\\]+)', 1))
-        WHEN 'failure' THEN coalesce(
-            try(output ->> 'output'), regexp_replace(output, '(?s)^(Chunk ID|Exit code|Script failed).*?Output:\n', '')
-        )
+        WHEN 'failure' THEN CASE WHEN starts_with(output, '{"output"') THEN try(output ->> 'output')
+            ELSE regexp_replace(output, '(?s)^(Chunk ID|Exit code|Script failed).*?Output:\n', '') END
         WHEN 'said' THEN coalesce(p.item.content[1].text, p.message)
     END), ''),
     hash(coalesce(command, p.arguments, p.input)),
     false,
-    coalesce(try_cast(regexp_extract(output[:400], 'Total output lines: (\d+)', 1) AS BIGINT), count_lines(output), 0)
+    coalesce(CASE
+        WHEN kind != 'result' THEN 0
+        WHEN contains(output, 'Total output lines: ')
+            THEN try_cast(regexp_extract(output, 'Total output lines: (\d+)', 1) AS BIGINT)
+        ELSE count_lines(output)
+    END, 0)
 FROM commands
