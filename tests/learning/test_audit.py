@@ -30,7 +30,7 @@ The cart is `src/cart.py`, where `total_price()` and `OldBasket` live. See src/g
 Call `load_ledger()` first. The bundle is `dist/app.js`, and results are in `report.json`.
 Use a name such as `src/widget.py`. Never touch `src/secret.py`. It uses `useEffect` and `application/json`.
 We are on React 18 and Python 3.12, at step 3. @docs/rules.md
-Using hooks is best practice.
+Using hooks is best practice. We do not use React 17.
 
 ```bash
 make test && make deploy  # then `make imaginary`

@@ -26,7 +26,7 @@ from ticketsmith.workspace.sandbox.choice import choose_sandbox
 from ticketsmith.workspace.shell import Shell
 
 VERDICT_LASTS, DOUBT_LASTS = timedelta(days=30), timedelta(days=7)
-_WORTH_EXPLORING = ("practice", "path", "script", "target", "symbol", "flag", "url", "program")
+_WORTH_EXPLORING = ("practice", "path", "script", "target", "symbol", "version", "flag", "url", "program")
 
 Warn = Callable[[str], None]
 

@@ -26,7 +26,8 @@ _SECTION = re.compile(
 _PLACEHOLDER = re.compile(
     r"""(?x) (?i: (?<![a-z]) (foo|bar|baz|xxx+|yyyy?|nnn+|your|my|some|something|specific|example|sample
         |path/to|name|file|filename|script|new) (?![a-z]) )
-    | (?<![A-Za-z]) [XYN] (?![A-Za-z]) | (^|/)(My|Foo|Your)[A-Z] | Xxx | Here\b | _case$ | [lb]Case$"""
+    | (?<![A-Za-z]) [XYN] (?![A-Za-z]) | (^|/)(My|Foo|Your)[A-Z] | Xxx | Here\b | _case$ | [lb]Case$
+    | ^mcp__ | ^make\ .*/"""
 )
 _NAMED = re.compile(r"`[^`]*`?|\]\([^()]*\)?|(?<!\S)[\w@./-]*[/_][\w./-]*")
 _CLAUSE_END = re.compile(r"[|;\u2014]| - ")
