@@ -29,14 +29,14 @@ from ticketsmith.store.database import Database
 from ticketsmith.store.runs import RunStore
 
 ORIGINALS, SCOPES, TRIES, STREAMS, EVENTS_TIMED = 100, 200, 40, 100, 20
-STOPS = ("plan_approval", "verify", "failed", "delivered", *["merged"] * 96)
+STOPS = ("plan_approval", "verify", "failed", "implement", *["merged"] * 96)
 WORDS = "The total is summed over every line of the basket, after any coupon."
 # What makes a copy of a run another run, by table.
 RENAMED = {
     "runs": {"id": "id || :n", "ticket": "ticket || :n"},
     "checkpoints": {"run_id": "run_id || :n"},
     "events": {"stream": "stream || :n", "id": "NULL"},
-    "ledger": {"stream": "stream || :n"},
+    "ledger": {"stream": "stream || :n", "ticket": "ticket || :n"},
     "pulls": {"run_id": "run_id || :n", "url": "url || :n"},
 }
 

@@ -20,6 +20,7 @@ from ticketsmith.store.tables import cards, pulls, runs, shelved
 LaneName = Literal["backlog", "scoped", "approved", "dev", "qa", "review", "pr", "done"]
 
 STREAM = "board"
+DONE_SHOWN = 6
 FAILURES_STAY = timedelta(days=3)
 _STUCK = (Status.WAITING, Status.FAILED, Status.NEEDS_ATTENTION)
 _STEPS: dict[LaneName, tuple[str, ...]] = {
@@ -92,7 +93,7 @@ class BoardStore:
             if not wanted.needs_person:
                 done = runs.select().where(~(is_open | has_pull), matches).order_by(runs.c.updated.desc())
                 count = _count(connection, runs, matches) - sum(size for size, _ in lanes.values())
-                rows = connection.execute(done.limit(limit)).mappings()
+                rows = connection.execute(done.limit(min(limit, count, DONE_SHOWN))).mappings()
                 lanes["done"] = count, [RunSummary(**row) for row in rows]
         return lanes
 

@@ -30,7 +30,7 @@ def note_charges(connection: sa.Connection, stream: str, new: Sequence[Event], a
         amounts = {"calls": 1, "unpriced": int(charge.usd is None), "usd": charge.usd or 0.0}
         values = row | amounts | dict(charge.tokens)
         if not connection.execute(_ADDING, {f"its_{name}": value for name, value in values.items()}).rowcount:
-            connection.execute(ledger.insert(), values)
+            connection.execute(ledger.insert().values(ticket=_ticket_of(stream)), values)
 
 
 def spending_by_day_role_and_model(database: Database, since: date) -> list[dict[str, Any]]:
@@ -39,16 +39,14 @@ def spending_by_day_role_and_model(database: Database, since: date) -> list[dict
 
 
 def spending_by_ticket(database: Database, since: date, limit: int | None) -> list[dict[str, Any]]:
-    """The dearest first. A run on plain words is a ticket of its own."""
-    by_run = _sums(since, ledger.c.stream).subquery()
-    names = (sa.func.max(runs.c[name]).label(name) for name in ("id", "title", "ticket"))
-    sums = (sa.func.sum(by_run.c[name]).label(name) for name in AMOUNTS)
-    query = sa.select(runs.c.project, *names, *sums).join_from(by_run, runs, runs.c.id == by_run.c.stream)
-    # Two repositories that are no project can each have a #1, and only their subjects tell them apart.
-    ticket = sa.func.coalesce(
-        sa.case((runs.c.project.is_not(None), runs.c.ticket)), runs.c.subject, runs.c.id
-    )
-    return _rows(database, query.group_by(runs.c.project, ticket).order_by(sa.desc("usd")).limit(limit))
+    """The dearest first, each with the id, project, key and title of one of its runs."""
+    order = (sa.func.sum(ledger.c.usd).desc(), sa.func.sum(ledger.c.output).desc())
+    dearest = sa.select(ledger.c.ticket).where(ledger.c.ticket.is_not(None), ledger.c.day >= str(since))
+    dearest = dearest.group_by(ledger.c.ticket).order_by(*order).limit(limit).correlate(None)
+    sums = _sums(since, ledger.c.ticket).add_columns(sa.func.max(ledger.c.stream).label("id"))
+    spent = sums.where(ledger.c.ticket.in_(dearest)).subquery()
+    query = sa.select(spent, runs.c.project, runs.c.ticket.label("key"), runs.c.title)
+    return _rows(database, query.join(runs, runs.c.id == spent.c.id).order_by(spent.c.usd.desc()))
 
 
 def spending_by_stream(database: Database, since: date, streams: Sequence[str]) -> list[dict[str, Any]]:
@@ -67,6 +65,12 @@ def count_merged(database: Database, since: date) -> int:
     query = sa.select(sa.func.count()).join_from(pulls, runs, runs.c.id == pulls.c.run_id)
     with database.transaction() as connection:
         return connection.scalar(query.where(pulls.c.state == "merged", runs.c.updated >= start)) or 0
+
+
+def _ticket_of(stream: str) -> sa.ScalarSelect[str]:
+    """A run on plain words is a ticket of its own. Outside a project, only the subject tells two #1 apart."""
+    name = sa.func.coalesce(runs.c.project + " " + runs.c.ticket, runs.c.subject, runs.c.id)
+    return sa.select(name).where(runs.c.id == stream).scalar_subquery()
 
 
 def _sums(since: date, *keys: sa.Column[str]) -> sa.Select[Any]:

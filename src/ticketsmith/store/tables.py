@@ -220,6 +220,9 @@ ledger = sa.Table(
         sa.Column(name, sa.BigInteger, nullable=False)
         for name in ("calls", "unpriced", "input", "output", "cache_read", "cache_write")
     ),
+    # What the runs on one ticket share; null outside runs. Its index holds all that their sums need.
+    sa.Column("ticket", sa.Text),
+    sa.Index("ledger_by_ticket", "ticket", "day", "usd", "output"),
     sqlite_with_rowid=False,
 )
 

@@ -16,7 +16,6 @@ from ticketsmith.store.event_log import find_streams
 from ticketsmith.store.tail import last_ids
 
 CARDS_A_LANE = 25
-CARDS_DONE = 6
 SCOPES = 200
 
 Tone = Literal["plain", "busy", "waiting", "good", "bad"]
@@ -110,7 +109,6 @@ def lanes(database: Database, wanted: Filter, limit: int = CARDS_A_LANE) -> list
         counts[name] += count
     for name in cards.keys() - {"done"}:
         cards[name].sort(key=lambda card: not card.needs_person)
-    del cards["done"][CARDS_DONE:]
     return [Lane(name=name, count=counts[name], cards=cards[name][:limit]) for name in cards]
 
 

@@ -114,7 +114,7 @@ def _as_text(cell: str) -> str:
 
 
 def _ticket(row: Mapping[str, Any]) -> Spent:
-    name = " ".join(filter(None, [row["project"], row["ticket"], row["title"]]))
+    name = " ".join(filter(None, [row["project"], row["key"], row["title"]]))
     return summed(name, [dict(row)], f"/runs/{row['id']}")
 
 
