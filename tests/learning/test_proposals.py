@@ -94,7 +94,8 @@ def test_a_rejection_is_for_good_and_silences_nothing_else(loop, repo):
     rejected = reject_proposal(loop.database, proposal.id[:5].upper())
     with pytest.raises(UsageError, match="is rejected"):
         loop.apply(rejected)
-    loop.sessions(9, repo)
+    for place in (repo, "/a", "/b"):
+        loop.sessions(3, place)
     loop.sessions(3, repo, error="Error: <script>alert(1)</script>")
     (again,) = loop.propose(repo, adding(RULE.replace(" the", "  the")))
     assert (again.stage, again.reason) == ("vetoed", f"It repeats {proposal.id}, which is rejected.")

@@ -1,6 +1,6 @@
 """Which clusters and stale claims are worth an analyst's time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -21,18 +21,20 @@ class Topic:
 
 
 def agenda(settings: Settings, store: LearningStore, target: Target) -> list[Topic]:
-    """Clusters and claims in turn, the weightiest of each first."""
+    """Clusters and claims in turn. The repository's own clusters come first, the largest foremost."""
     repository, proposals = repository_of(target), sorted(store.all(Proposal), key=lambda each: each.created)
 
     def topic(owner: Owner, cluster: Cluster | None, claim: Claim | None) -> Topic:
         subject = subject_of(owner.repository, cluster, claim)
         return Topic(owner, cluster, claim, [each for each in proposals if each.subject == subject])
 
-    clusters = _distinct((store.get(Mined) or Mined()).clusters)
-    mined = (topic(owner, each, None) for each in clusters if (owner := owner_of(each, target, settings)))
+    clusters, mined = (store.get(Mined) or Mined()).clusters, dict[str, Topic]()
+    for each in sorted(clusters, key=lambda cluster: (cluster.signal == "retry", not cluster.repository)):
+        if owner := owner_of(each, target, settings):
+            mined.setdefault(subject_of(owner.repository, each, None), topic(owner, each, None))
     claims = audit.claims if (audit := store.get(Audit, repository)) else ()
     stale = (topic(Owner(repository, (each.file,)), None, each) for each in claims if each.is_stale)
-    pairs = zip_longest(filter(is_due, mined), filter(is_due, stale))
+    pairs = zip_longest(filter(is_due, mined.values()), filter(is_due, stale))
     return list(filter(None, chain.from_iterable(pairs)))[: target.project.learning.proposals]
 
 
@@ -46,13 +48,3 @@ def is_due(topic: Topic) -> bool:
     if last.stage in ("skipped", "vetoed"):
         return bool(topic.cluster and last.cluster and topic.cluster.sessions >= 2 * last.cluster.sessions)
     return last.stage == "outdated" and sum(each.stage == "outdated" for each in topic.earlier) < 2
-
-
-def _distinct(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
-    """Retries of an error are the same problem as the error."""
-    errors = {(each.fingerprint, each.repository) for each in clusters if each.signal == "tool_error"}
-    return (
-        each
-        for each in clusters
-        if each.signal != "retry" or (each.fingerprint, each.repository) not in errors
-    )

@@ -123,8 +123,10 @@ class Audit(Record):
 
 
 def subject_of(repository: str, cluster: Cluster | None, claim: Claim | None) -> str:
-    """What a proposal is about, which stays the same from one round to the next."""
-    return cluster.id if cluster else identity(repository, claim and claim.key)
+    """What a proposal is about. An error and its retries are one subject, here or across repositories."""
+    if cluster:
+        return identity(repository, cluster.signal.replace("retry", "tool_error"), cluster.fingerprint)
+    return identity(repository, claim and claim.key)
 
 
 class Rate(Record):
