@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support import shop
 from tests.support.history import add_run, add_scope
-from tests.support.model_server import fail, say
+from tests.support.hosts.jira import JiraCloud
+from tests.support.model_server import call, fail, say
 from tests.support.repos import git
 
 
@@ -122,3 +123,29 @@ def test_an_added_repository_is_indexed_and_publishes_nothing_even_from_the_term
     assert "return sum(prices)" in page
     assert site.admin.delete("/api/repositories/shop").status_code == 204
     assert site.viewer.get("/api/repositories").json() == []
+
+
+def test_a_tracker_saved_on_the_page_gives_the_backlog_and_takes_the_drafts(site, model, tmp_path):
+    draft = {"title": "Count every price", "description": "", "criteria": ["It counts"]}
+    model.script(fail(400, "Down for now."), say(call("lock_scope", summary="Sum all", tickets=[draft])))
+    with JiraCloud(tmp_path) as jira:
+        jira.create_issue("Totals are low", "Since Tuesday.")
+        site.admin.patch("/api/settings", json={"keys": jira.variables})
+        tracker = {key: jira.tickets[key] for key in ("type", "url", "project")}
+        site.admin.patch("/api/repositories/shop", json={"tracker": tracker, "publish": False})
+        assert site.member.post("/api/cards/import", json={"project": "shop"}).json()["added"] == 1
+        card = site.viewer.get("/api/board").json()["lanes"][0]["cards"][0]
+        scope = "/api/scopes/" + site.member.post(f"/api/cards/{card['id']}/scope").json()["id"]
+        assert "Down for now" in site.finished(scope, lambda found: found["reply"])["text"]
+        site.member.post(f"{scope}/think")
+        site.finished(scope, lambda found: found["reply"])
+        assert "Since Tuesday" in str(model.requests[-1])
+
+        assert "have changed" in site.member.post(f"{scope}/approve", json={"revision": 0}).text
+        site.member.post(f"{scope}/approve")
+        assert "Publishing is off" in site.member.post(f"{scope}/push").text
+        site.admin.patch("/api/repositories/shop", json={"publish": True})
+        assert site.member.post(f"{scope}/push").json()["drafts"][0]["key"] == "SHOP-2"
+        assert site.member.post("/api/cards/import", json={"project": "shop"}).json()["added"] == 0
+        by_link = {"project": "shop", "task": card["url"]}
+        assert site.member.post("/api/runs", json=by_link).json()["ticket"] == "SHOP-1"

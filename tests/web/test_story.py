@@ -101,12 +101,36 @@ def test_from_first_login_through_scope_and_approval_to_a_pull_request(smith, mo
         assert tab.faults + board.faults == []
 
 
+def use_the_small_controls(tab, store):
+    tab.goto(f"/runs/{add_run(store, 'Dear', 'budget')}")
+    tab.get_by_label("New total").fill("12.5")
+    press(tab, "Top up")
+    expect(tab.get_by_text("of $12.50")).to_be_visible()
+    tab.goto("/settings")
+    tab.get_by_label("New user's name").fill("robin")
+    press(tab, "Add user")
+    expect(tab.locator("#secret output")).to_have_text(re.compile(r"(\w{5}-){3}\w{5}"))
+    tab.keyboard.press("Escape")
+    tab.get_by_label("Dollars a run").fill("lots")
+    press(tab, "Save limits")
+    expect(tab.locator("#toast")).to_contain_text("limits.budget_usd must be")
+    press(tab, "Switch between light and dark")
+    tab.goto("/")
+    expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
+    tab.keyboard.type("/seen")
+    expect(tab.locator("#lanes")).not_to_contain_text("Dear")
+
+
 def test_pages_and_streams_catch_up_on_what_happened_while_the_server_was_down(pipeline):
     smith, store = pipeline.smith, pipeline.store
+    smith.configure(
+        json.dumps({"projects": {"shop": {"source": {"type": "local", "path": str(pipeline.repo)}}}})
+    )
     smith.variables["ADMIN_PASSWORD"] = "given-from-outside-1"
     with chromium() as browser:
         with serving(smith, "--concurrency", 0) as server:
             sign_in(tab := open_tab(browser, server.url), "admin", "given-from-outside-1")
+            use_the_small_controls(tab, store)
             add_run(store, "Seen live", "implement")
             expect(tab.locator("#lane-dev")).to_contain_text("Seen live")
         expect(tab.get_by_text("Reconnecting")).to_be_visible()

@@ -17,7 +17,7 @@ from ticketsmith.models.choices import choose_models
 from ticketsmith.pipeline.checkup import check_everything
 from ticketsmith.records import Record
 from ticketsmith.records.accounts import ROLES
-from ticketsmith.store.saved import SavedStore
+from ticketsmith.store.saved import SECRET_VARIABLE, SavedStore
 from ticketsmith.web import preferences
 from ticketsmith.web.access import Admin
 from ticketsmith.web.bodies import Body
@@ -161,6 +161,8 @@ def settings_page(admin: Admin, server: ThisServer, request: Request) -> Respons
         providers=list(PROVIDERS),
         trackers=[entry.tracker_type for entry in SERVICES.values()],
         roles=ROLES,
+        needs_secret=server.settings.database_url.startswith("postgres")
+        and not server.settings.environment.get(SECRET_VARIABLE),
     )
 
 

@@ -2,6 +2,8 @@
 // the page is then fetched again, so there is one way in which it is drawn.
 
 const PAUSE_MS = 500;
+// On a page that follows every stream these move only the totals, which can wait.
+const CHATTER = new Set(["MessageAdded", "ConversationStarted", "CliActed", "Charged"]);
 const regions = () => [...document.querySelectorAll("[data-live]")];
 const drawn = new Map(regions().map((region) => [region.id, region.innerHTML]));
 const foldedByHand = new Map();
@@ -67,7 +69,7 @@ export function follow() {
   const offline = document.getElementById("offline");
   let after = document.body.dataset.after;
   let source = null;
-  let quiet = null;
+  const timers = {};
 
   function connect() {
     source?.close();
@@ -76,9 +78,13 @@ export function follow() {
     const wanted = streams.filter((name) => name !== "*").map((name) => ["stream", name]);
     source = new EventSource(`/api/events?${new URLSearchParams([["after", after], ...wanted])}`);
     source.onopen = () => (offline.hidden = true);
-    source.onmessage = ({ lastEventId }) => {
+    source.onmessage = ({ lastEventId, data }) => {
       after = lastEventId;
-      quiet ??= setTimeout(() => ((quiet = null), refresh()), wanted.length ? 150 : 700);
+      const wait = wanted.length ? 150 : CHATTER.has(JSON.parse(data).kind) ? 15000 : 500;
+      timers[wait] ??= setTimeout(() => {
+        delete timers[wait];
+        refresh();
+      }, wait);
     };
     source.onerror = () => {
       offline.hidden = false;
