@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ticketsmith.agent.repetition import Repetition
-from ticketsmith.events import Charged, CliActed, ConversationStarted, Event, MessageAdded
+from ticketsmith.events import Charged, CliActed, ConversationStarted, Event, MessageAdded, RunEnded
 from ticketsmith.models.model import estimate_tokens
 from ticketsmith.records.messages import Message, Prompt, Reply, ToolCall, ToolResult, ToolSpec
 
@@ -42,6 +42,12 @@ class Conversation:
             self.call_failed |= message.is_error
             self.repetition.see_result(self.unanswered.pop(0), message)
 
+    def allow_another_try(self) -> None:
+        """What stopped the agent must not stop it again at once, when a person tells it to go on."""
+        self.repetition = Repetition()
+        if not self.unanswered:
+            self.last_reply = Reply()
+
 
 class Conversations(dict[str, Conversation]):
     """Each role's current conversation."""
@@ -53,6 +59,9 @@ class Conversations(dict[str, Conversation]):
                 self[role].tokens = estimate_tokens(self[role].prompt)
             case MessageAdded(role=role, message=message):
                 self[role].add(message)
+            case RunEnded():
+                for conversation in self.values():
+                    conversation.allow_another_try()
             case CliActed(role=role) if role in self:
                 self[role].unmetered = True
             case Charged(role=role, charge=charge) if role in self:

@@ -1,5 +1,6 @@
 """Which tests to run: all of them if they fit the time budget, or else those nearest to the change."""
 
+import os
 import posixpath
 import re
 from collections import Counter
@@ -97,7 +98,9 @@ class Suite:
             name, imported = _name(module), _import_pattern(module)
             folders = set(module.split("/")[1:-1]) - VAGUE_NAMES
             for path in candidates:
-                imports = name.encode() in self.sources[path] and bool(imported.search(self.sources[path]))
+                imports = os.fsencode(name) in self.sources[path] and bool(
+                    imported.search(self.sources[path])
+                )
                 beside = posixpath.dirname(path).removesuffix("/tests") == posixpath.dirname(module)
                 parts = set(re.split(r"[/_.]", path))
                 if score := 4 * (_name(path) == name) + 4 * imports + 2 * beside + (name in parts):
@@ -122,4 +125,4 @@ def _import_pattern(module: str) -> re.Pattern[bytes]:
     name = _name(module)
     parent = parts[parts.index(name) - 1] if name in parts[1:] and module.endswith(".py") else ""
     qualifier = rf"{re.escape(parent)}(?:\.| import .*\b)" if parent not in VAGUE_NAMES else ""
-    return re.compile(rf"\b(?:import|from|require\w*|using)\b.*\b{qualifier}{re.escape(name)}\b".encode())
+    return re.compile(os.fsencode(rf"\b(?:import|from|require\w*|using)\b.*\b{qualifier}{re.escape(name)}\b"))

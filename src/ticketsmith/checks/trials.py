@@ -1,6 +1,7 @@
 """Runs the tests on the changed tree or on a partly reverted one, and leaves the tree as it was."""
 
 import hashlib
+import os
 import re
 import shlex
 import shutil
@@ -52,7 +53,7 @@ class Trials:
         """Remembered across repair rounds, in a folder that sandboxed commands cannot write."""
         trials = []
         for command in self._commands(selection, self._edits):
-            name = hashlib.sha256(f"{self._workspace.base.commit} {command.text}".encode()).hexdigest()
+            name = hashlib.sha256(os.fsencode(f"{self._workspace.base.commit} {command.text}")).hexdigest()
             record = self._workspace.folder / "baselines" / f"{name}.json"
             trial = _recall(record)
             if not trial or (trial.timed_out and trial.seconds < limit * 0.9) or trial.lacks_program:

@@ -44,7 +44,7 @@ def show(
     """Show a run's plan, evidence, cost and trail."""
     run = StoredRun.find(run_id)
     state = run.state()
-    patch = current_settings().masker(run.store.checkpoint(run.id).decode(errors="replace")) if diff else ""
+    patch = run.settings().masker(run.store.checkpoint(run.id).decode(errors="replace")) if diff else ""
     if as_json:
         return emit(_details(state) | ({"diff": patch} if diff else {}))
     if state.plan:

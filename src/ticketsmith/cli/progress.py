@@ -62,7 +62,7 @@ class Progress:
         message = event.message
         if isinstance(message, ToolResult) and (event.headline != message.name or message.is_error):
             failure = f": {one_line(message.text)[:200]}" if message.is_error else ""
-            self._line(Text(f"{INDENT}{event.headline}{failure}", style="dim"))
+            self._line(Text(f"{INDENT}{one_line(event.headline)}{failure}", style="dim"))
         if shared_options.verbose:
             calls = [f"{call.name} {call.arguments}" for call in getattr(message, "calls", ())]
             said = "\n".join(filter(None, [message.text, *calls]))

@@ -94,8 +94,9 @@ def with_default_place(request: RunRequest, settings: Settings) -> RunRequest:
     try:
         examine(settings, request)
     except NoRepository:
-        if any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents)):
-            return request.model_copy(update={"repo": str(Path.cwd())})
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            if (folder / ".git").exists():
+                return request.model_copy(update={"repo": str(folder)})
         if len(settings.projects) != 1 or request.project:
             raise
         return request.model_copy(update={"project": next(iter(settings.projects))})

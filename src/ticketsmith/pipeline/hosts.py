@@ -42,7 +42,7 @@ class Hosts:
     async def read_ticket(self, request: RunRequest) -> Ticket:
         if self.tracker and self.target.key:
             return await self.tracker.fetch(self.target.key, request.triggered_at, request.wording)
-        return ticket_from_words(request.task)
+        return ticket_from_words(self.masker(request.task))
 
 
 def ticket_from_words(words: str) -> Ticket:

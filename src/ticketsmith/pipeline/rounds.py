@@ -12,6 +12,11 @@ Round = Literal["repair", "prove", "document", "revise"]
 CHECKS = ("lint", "verify", "qa", "review")
 
 
+def checks_and_publish(state: RunState) -> list[str]:
+    """What is owed when the change is altered as late as `publish`."""
+    return [*(step for step in state.steps if step in CHECKS), "publish"]
+
+
 def send_back(outcome: Outcome, state: RunState, kind: Round, feedback: str | None, limit: int) -> Outcome:
     """The outcome, followed, if rounds remain, by one more and then by every check so far again."""
     if not feedback or state.rounds(kind) >= limit or (state.work and state.work.stopped):

@@ -1,6 +1,7 @@
 """The owner's handle on a run: its state, and the only way to change that."""
 
 import hashlib
+import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -92,4 +93,6 @@ def masked_event(event: Event, mask: Masker) -> Event:
     """The loop masks messages itself, since what is stored must be exactly what it sent."""
     if isinstance(event, MessageAdded):
         return event
-    return event.model_validate_json(mask(event.model_dump_json()))
+    written = json.dumps(event.model_dump(mode="json"), ensure_ascii=False)
+    # A file name that is not UTF-8 has lone surrogates, which cannot be stored.
+    return event.model_validate_json(mask(written).encode(errors="replace"))

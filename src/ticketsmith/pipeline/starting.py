@@ -52,7 +52,7 @@ async def start_run(
                 await each.forge.check()
             origin = await each.origin()
             base = await find_base(origin, each.target.project.base, settings.environment)
-    if check_models and "bootstrap" not in steps:
+    if check_models:
         await check_machine(settings, target.project, steps, warm_up=await _is_small(origin, base, settings))
     return create_run(settings, store, request, ticket, run_id=run_id)
 
@@ -98,6 +98,8 @@ async def check_machine(
     settings: Settings, project: ProjectSettings, steps: Sequence[str], *, warm_up: bool = True
 ) -> None:
     """Prove that this machine has the models and the sandbox that the steps need."""
+    if "bootstrap" in steps:
+        return
     slots: list[Slot] = ["planning", "primary"]
     slots += [slot for slot in ("review", "qa") if slot in steps]
     async with aclosing(await open_roster(project.agent, settings.environment)) as roster:

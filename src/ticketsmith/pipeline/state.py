@@ -162,6 +162,7 @@ class RunState:
                 self.answers.append((self.pause.detail if self.pause else "", event.text))
             case events.FeedbackGiven():
                 self.feedback = "\n\n".join(filter(None, (self.feedback, event.text)))
+                self.approved.discard("ci_changes")  # The developer may now alter what was approved.
             case events.MessageAdded() if event.role in DEVELOPER_ROLES:
                 self.feedback = None
             case events.Opined():

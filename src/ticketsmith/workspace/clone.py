@@ -188,10 +188,11 @@ class Workspace:
             for letter, (added, removed, path) in zip(letters, rows, strict=True)
         ]
 
-    async def diff(self, paths: Sequence[str] | None = None) -> str:
+    async def diff(self, paths: Sequence[str] | None = None, *, binary_too: bool = False) -> str:
         if paths is not None and not paths:
             return ""
-        patch = await self._compare(await self._tree.snapshot(), "--patch", "--", *(paths or ()))
+        options = ("--patch", "--text") if binary_too else ("--patch",)
+        patch = await self._compare(await self._tree.snapshot(), *options, "--", *(paths or ()))
         return patch.decode(errors="replace")
 
     async def read_base(self, path: str) -> bytes | None:
@@ -248,11 +249,9 @@ class Workspace:
 
     async def commit(self, message: str, *, on_top_of: str | None = None) -> str:
         """Commits the files as they are. Use `on_top_of` only with the head given to `continue_from`."""
-        if self._settings.hooks == "run":
-            if self._shell is None:
-                raise SmithError("Commit hooks run in the sandbox: open the workspace's shell first.")
-            await run_hooks(self._shell, self.git_dir, await self._tree.snapshot(), message)
         tree = await self._tree.snapshot()
+        if self._settings.hooks == "run":
+            await self._pass_hooks(tree, message)
         parents = [on_top_of or self.base.commit]
         if not await self._repository.contains(parents[0], self.base.commit):
             parents.append(self.base.commit)
@@ -283,6 +282,15 @@ class Workspace:
     async def push(self, commit: str, branch: str, origin: Origin | None = None) -> None:
         """Creates, extends or replaces the branch. Raises BranchHasOtherWork to spare a person's commit."""
         await commits.push_commit(self._repository, self._remote(origin), commit, branch)
+
+    async def _pass_hooks(self, tree: str, message: str) -> None:
+        """A hook may refuse the tree but not alter it: its edits were not tested, reviewed or scanned."""
+        if self._shell is None:
+            raise SmithError("Commit hooks run in the sandbox: open the workspace's shell first.")
+        await run_hooks(self._shell, self.git_dir, tree, message)
+        if edited := sorted(await self.changed_since(tree)):
+            self.warnings.append(f"A commit hook's edits are untested, so left out: {', '.join(edited[:10])}")
+            await self._switch_to(tree)
 
     async def _prepare(self) -> None:
         notes = self.folder / "notes.json"

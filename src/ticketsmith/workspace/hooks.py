@@ -34,7 +34,8 @@ if [ -f .pre-commit-config.yaml ]; then pre-commit run; fi
 class HookFailed(SmithError):
     def __init__(self, output: str) -> None:
         self.output = excerpt(output)
-        gist = " ".join(output.split())[-300:]
+        # Whole words only, since half of a secret would not be masked.
+        gist = " ".join(["", *output.split()])[-300:].partition(" ")[2]
         super().__init__(f"A commit hook failed: {gist} (mend that, or set git.hooks to skip)")
 
 

@@ -115,10 +115,7 @@ class ChatJournal(StreamJournal):
 
     def _begin(self, text: str) -> None:
         if conversation := self.conversation:
-            # What stopped the last turn must not stop this one.
-            conversation.repetition = Repetition()
-            if not conversation.unanswered:
-                conversation.last_reply = Reply()
+            conversation.allow_another_try()
         self.turns.append(
             Turn(text, self.stage, conversation, len(conversation.messages) if conversation else 0)
         )

@@ -56,7 +56,9 @@ async def lint(log: RunLog, site: Site, project: ProjectSettings) -> Outcome:
         await site.workspace.restore(log.patch)  # A linter that mends files must not change what was judged.
         if done.exit_code != 0:
             where = f" in {repository.name}" if repository.name else ""
-            request = f"`{command}` failed{where}:\n{excerpt(done.output, log=done.log)}"
+            request = (
+                f"`{command}` failed{where}:\n{excerpt(site.settings.masker(done.output), log=done.log)}"
+            )
             failure = Outcome(
                 f"{command} failed{where}", [Linted(passed=False, tree=log.tree)], result="failed"
             )

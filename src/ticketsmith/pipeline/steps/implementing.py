@@ -6,7 +6,7 @@ from ticketsmith.agent.protocols import Stuck
 from ticketsmith.agent.tools import replying
 from ticketsmith.agent.tools.finish import Finish
 from ticketsmith.errors import SmithError
-from ticketsmith.events import WorkFinished
+from ticketsmith.events import FeedbackGiven, WorkFinished
 from ticketsmith.languages.roles import is_documentation, is_test
 from ticketsmith.pipeline.developer import hear_from_developer
 from ticketsmith.pipeline.outcomes import Outcome
@@ -31,6 +31,8 @@ async def implement(log: RunLog, site: Site, team: Team) -> Outcome:
     except Stuck as error:
         summary, stopped = earlier, str(error)
     if not (changes := await site.workspace.changes()):
+        # Heard if the run is resumed, which would otherwise only meet the same `finish` again.
+        log.record(FeedbackGiven(text=f"No file differs from the base commit. {KEEP_GOING}"))
         raise SmithError(stopped or f"Nothing was changed. The developer said: {' '.join(summary.split())}")
     if log.state.work and log.state.work.tree == log.tree and summary != earlier:
         summary = f"{earlier}\n\n{summary}"

@@ -7,7 +7,7 @@ from ticketsmith.errors import SmithError
 from ticketsmith.events import FeedbackGiven, Pushed
 from ticketsmith.languages.roles import is_documentation
 from ticketsmith.pipeline.outcomes import Outcome
-from ticketsmith.pipeline.rounds import CHECKS
+from ticketsmith.pipeline.rounds import checks_and_publish
 from ticketsmith.pipeline.run_log import RunLog, digest
 from ticketsmith.pipeline.site import Site
 from ticketsmith.pipeline.state import RunState
@@ -70,7 +70,7 @@ async def _with_markers(repository: Site, paths: Sequence[str]) -> str:
 
 
 def _again(state: RunState, why: str, request: str | None) -> Outcome:
-    checks = [*(step for step in state.steps if step in CHECKS), "publish"]
+    checks = checks_and_publish(state)
     if not request:
         return Outcome(why, then=checks, result="skipped")
     feedback = FeedbackGiven(text=f"{request} Keep what both sides meant, then finish again.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ticketsmith.config.project import ProjectSettings
 from ticketsmith.config.settings import Settings
 from ticketsmith.errors import SmithError
-from ticketsmith.events import Published, PullOpened, Pushed, Warned
+from ticketsmith.events import FeedbackGiven, Published, PullOpened, Pushed, Warned
 from ticketsmith.hosting.forge import Forge
 from ticketsmith.hosting.posting import inert
 from ticketsmith.languages.roles import is_ci
@@ -14,6 +14,7 @@ from ticketsmith.pipeline.hosts import Hosts
 from ticketsmith.pipeline.naming import title_from
 from ticketsmith.pipeline.outcomes import Outcome, Pause
 from ticketsmith.pipeline.reports import pull_request_text, run_files
+from ticketsmith.pipeline.rounds import checks_and_publish
 from ticketsmith.pipeline.run_log import RunLog, digest
 from ticketsmith.pipeline.site import Site
 from ticketsmith.pipeline.state import RunState
@@ -24,6 +25,10 @@ from ticketsmith.workspace.commits import BranchHasOtherWork
 from ticketsmith.workspace.secrets import find_secrets
 
 
+class HoldsSecret(SmithError):
+    """The change must not leave this machine."""
+
+
 async def publish(
     log: RunLog, site: Site, hosts: Hosts, project: ProjectSettings, settings: Settings
 ) -> Outcome:
@@ -31,7 +36,9 @@ async def publish(
     state = log.state
     if not state.work:
         return Outcome("nothing to publish", [Published(pr_url=None, objections=())], result="skipped")
-    await refuse_secrets(site.workspace, settings.masker)
+    if state.feedback and "implement" in state.steps:
+        return Outcome("sent back", then=["repair", *checks_and_publish(state)], result="failed")
+    await _require_no_secret(log, site, settings.masker)
     changed = await site.changed_repositories()
     reasons = objections(_evidence(state, digest(await site.workspace.checkpoint())))
     reasons += await _left_undone(state, site)
@@ -78,6 +85,15 @@ async def _left_undone(state: RunState, site: Site) -> list[str]:
         return []
     is_changed = await site.workspace.changed_since(head)
     return [] if is_changed else [f"{heading}, and nothing was changed." for heading in failed]
+
+
+async def _require_no_secret(log: RunLog, site: Site, masker: Masker) -> None:
+    """The developer hears of it if a person, having seen the failure, resumes the run."""
+    try:
+        await refuse_secrets(site.workspace, masker)
+    except HoldsSecret as error:
+        log.record(FeedbackGiven(text=f"{error} Take it out, then finish again."))
+        raise
 
 
 async def _require_open(state: RunState, hosts: Hosts) -> None:
@@ -150,5 +166,5 @@ def _commit_message(state: RunState, project: ProjectSettings) -> str:
 
 
 async def refuse_secrets(workspace: Workspace, masker: Masker) -> None:
-    if secrets := find_secrets(await workspace.diff(), masker):
-        raise SmithError(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")
+    if secrets := find_secrets(await workspace.diff(binary_too=True), masker):
+        raise HoldsSecret(f"Nothing was pushed, because the change holds a secret: {'; '.join(secrets[:5])}.")

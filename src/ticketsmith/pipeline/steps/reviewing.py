@@ -60,7 +60,8 @@ async def _ask_for_verdict(
     role: str, state: RunState, site: Site, team: Team, *, may_explore: bool
 ) -> Review:
     model = team.model_for(role)
-    request, is_whole = review_request(state, await site.workspace.diff(), model.context_window)
+    diff = site.settings.masker(await site.workspace.diff())  # Once cut, a secret is no longer recognised.
+    request, is_whole = review_request(state, diff, model.context_window)
     judge = team.role(role, REVIEW_TURNS)
     if is_whole and not may_explore:
         judge = replace(judge, tools=Toolbox([ReviewCall]))
