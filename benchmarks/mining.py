@@ -72,7 +72,9 @@ def generate(folder: Path, megabytes: int, per_session: int) -> None:
             "timestamp": f"2026-03-{number % 28 + 1:02}T10:00:00Z",
         }
         records = (claude_code, codex)[number % 2](common, calls(chance, per_session))
-        size += (folder / f"{number}.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+        # Line by line, because a child's peak memory is never reported as less than its parent's.
+        with (folder / f"{number}.jsonl").open("w") as log:
+            size += sum(log.write(json.dumps(each) + "\n") for each in records)
 
 
 def measure(label: str, home: Path, logs: Path) -> None:
