@@ -26,7 +26,7 @@ class RunnerSettings(Section):
     image: str | None = None
     """An image with `smith`, git and the project's toolchain. Default: `SMITH_RUNNER_IMAGE`."""
     cpus: float = Field(2, ge=0.1, allow_inf_nan=False)
-    memory: ByteSize = Field("4GiB", validate_default=True)  # type: ignore[assignment]
+    memory: ByteSize = Field("4GiB", validate_default=True)
     """With a unit, such as `512MiB` or `8GB`."""
     deadline_seconds: int = Field(3600, ge=1)
     """How long one container may work. Waiting for a person does not count."""

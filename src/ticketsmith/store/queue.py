@@ -66,7 +66,7 @@ class Queue:
         sums = (sa.func.coalesce(sa.func.sum(column), 0) for column in (runs.c.tokens, runs.c.cost_usd))
         query = sa.select(runs.c.status, sa.func.count(), *sums, sa.func.min(runs.c.updated))
         with self.database.transaction() as connection:
-            return {row[0]: Tally(*row[1:]) for row in connection.execute(query.group_by(runs.c.status))}
+            return {row[0]: Tally._make(row[1:]) for row in connection.execute(query.group_by(runs.c.status))}
 
     def beat(self, worker: str, busy: int, *, leaving: bool = False) -> None:
         until = datetime.now(UTC) + (timedelta() if leaving else LEASE)
