@@ -112,6 +112,7 @@ async def test_commands_are_unattended_and_get_no_key(tmp_path, kind):
     done = await shell.run(r"env; git -p log; printf 'caf\351 Name? '; read name", timeout=30)
     assert "not-for-commands" not in done.output
     assert "DB=it's granted" in done.output
+    assert {"PAGER=cat", "GIT_PAGER=cat"} <= set(done.output.splitlines())
     assert done.output.endswith("caf\ufffd Name? ")
     assert done.exit_code == 1
 
