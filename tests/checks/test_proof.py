@@ -5,6 +5,7 @@ import pytest
 from tests.support.projects import open_project
 from ticketsmith.checks.findings import blockers, flags, proof_request, repair_request
 from ticketsmith.checks.proof import gather_evidence
+from ticketsmith.masking import Masker
 from ticketsmith.records.evidence import Counts
 
 BUGGY = "def add(a, b):\n    return a - b\n"
@@ -184,3 +185,11 @@ async def test_a_fix_made_in_an_installed_package_is_no_pass(tmp_path):
     await project.shell.run("echo 'def add(a, b): return b + a + 0' > node_modules/dependency.py", timeout=60)
     (blocker,) = blockers(await project.evidence_for(NEW_TEST))
     assert "node_modules/dependency.py" in blocker
+
+
+async def test_a_secret_in_a_long_failure_is_masked_before_it_is_cut(project):
+    secret = "f3a9c41d7be05528aa61c09d4e7f1b23c8d6e590"
+    leak = {"tests/test_leak.py": suite(test_leak=f"self.fail('{secret[:20]}' '{secret[20:]},' * 500)")}
+    (failure,) = (await project.evidence_for(leak, mask=Masker([secret]))).new_failures
+    assert "[masked]" in failure.detail
+    assert secret[:4] not in failure.detail.partition("AssertionError")[2]

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ticketsmith.checks.command import TestCommand
@@ -31,6 +31,7 @@ async def gather_evidence(
     ticket_text: str = "",
     related: Sequence[str] = (),
     budget_seconds: float = DEFAULT_BUDGET,
+    mask: Callable[[str], str] = str,
 ) -> TestEvidence:
     """`related` are test files that the index suggests. No single test run outlasts the budget."""
     started = time.monotonic()
@@ -44,7 +45,7 @@ async def gather_evidence(
         suite = _suite(Files(workspace.root), parsed, test_side, edits)
         selections = suite.selections([edit.path for edit in edits], related, ticket_text, budget_seconds)
         examination = Examination(
-            Trials(workspace, shell, parsed, edits), suite, edits, test_side, ticket_text
+            Trials(workspace, shell, parsed, edits, mask), suite, edits, test_side, ticket_text
         )
         with _set_aside(Files(workspace.root), stowaways):
             evidence = await examination.run(selections, budget_seconds)

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from itertools import islice
 from pathlib import Path
@@ -38,9 +38,15 @@ REFUSED_OPTION = (
 
 class Trials:
     def __init__(
-        self, workspace: Workspace, shell: Shell, command: TestCommand, edits: Sequence[Edit]
+        self,
+        workspace: Workspace,
+        shell: Shell,
+        command: TestCommand,
+        edits: Sequence[Edit],
+        mask: Callable[[str], str] = str,
     ) -> None:
         self._workspace, self._shell, self._command, self._edits = workspace, shell, command, edits
+        self._mask = mask
         self._patch: bytes | None = None
         self.root = str(workspace.root)
         self.rewritten: set[str] = set()
@@ -126,8 +132,12 @@ class Trials:
             reports = _reports(Files(self._shell.scratch), folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-        report = None if done.timed_out else read_results(command.runner, _whole_output(done), reports)
-        output = excerpt(done.output, OUTPUT_KEPT, done.log)
+        # Masked before anything is cut, since half a secret can no longer be recognised.
+        reports = [self._mask(report.decode("latin-1")).encode("latin-1") for report in reports]
+        report = (
+            None if done.timed_out else read_results(command.runner, self._mask(_whole_output(done)), reports)
+        )
+        output = excerpt(self._mask(done.output), OUTPUT_KEPT, done.log)
         report = report and report.relative_to(self.root)
         return Trial(done.exit_code, output, report, bool(command.runner), done.timed_out, done.seconds)
 

@@ -1,7 +1,6 @@
 """`smith approve`, `reject`, `answer`, `resume` and `cancel`."""
 
 import asyncio
-import getpass
 from collections.abc import Callable
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from ticketsmith.cli.display import print_outcome
 from ticketsmith.cli.foreground import conclude, follow
-from ticketsmith.cli.options import JsonFlag, QueueFlag, emit
+from ticketsmith.cli.options import JsonFlag, QueueFlag, emit, user_name
 from ticketsmith.cli.run import check_budget
 from ticketsmith.cli.stored_runs import RunId, StoredRun
 from ticketsmith.pipeline.decisions import Decisions
@@ -72,7 +71,7 @@ def cancel(run_id: RunId, as_json: JsonFlag = False) -> None:
 
 
 def _decisions(run: StoredRun) -> Decisions:
-    return Decisions(run.settings(), run.store, run.id, by=getpass.getuser())
+    return Decisions(run.settings(), run.store, run.id, by=user_name())
 
 
 def _decide_and_continue(

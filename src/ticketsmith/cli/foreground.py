@@ -1,7 +1,6 @@
 """Drives one run in this terminal, asking the person at it whenever the run waits."""
 
 import asyncio
-import getpass
 import signal
 import sys
 from contextlib import suppress
@@ -11,7 +10,7 @@ import typer
 from rich.prompt import Prompt
 
 from ticketsmith.cli.display import harmless, plan_panel, print_outcome
-from ticketsmith.cli.options import emit, stderr
+from ticketsmith.cli.options import emit, stderr, user_name
 from ticketsmith.cli.progress import Progress
 from ticketsmith.errors import UsageError
 from ticketsmith.pipeline.decisions import Decisions
@@ -24,7 +23,7 @@ EXIT_CODES = {Status.DELIVERED: 0, Status.QUEUED: 0, Status.WAITING: 3}
 
 def follow(engine: Engine, run_id: str, as_json: bool) -> RunState:
     progress = engine.listener = Progress()
-    decisions = Decisions(engine.settings, engine.store, run_id, by=getpass.getuser())
+    decisions = Decisions(engine.settings, engine.store, run_id, by=user_name())
     with asyncio.Runner() as runner:
         while True:
             with progress, suppress(KeyboardInterrupt, asyncio.CancelledError):

@@ -1,6 +1,7 @@
 """Options and output that every command shares."""
 
 import argparse
+import getpass
 import json
 import logging
 import os
@@ -58,6 +59,14 @@ def current_settings() -> "Settings":
     settings = load_all_settings(os.environ, shared_options.config, shared_options.env_file)
     start_tracing(settings.tracing, settings)
     return settings
+
+
+def user_name() -> str:
+    """Who a decision is recorded under. A container's user may have no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"
 
 
 def emit(value: object) -> None:

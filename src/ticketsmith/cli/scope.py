@@ -1,7 +1,6 @@
 """`smith scope`."""
 
 import asyncio
-import getpass
 import os
 import sys
 from contextlib import nullcontext, suppress
@@ -15,7 +14,15 @@ from rich.text import Text
 
 from ticketsmith.cli.display import harmless, one_line
 from ticketsmith.cli.foreground import conclude, follow
-from ticketsmith.cli.options import JsonFlag, current_settings, emit, shared_options, stderr, stdout
+from ticketsmith.cli.options import (
+    JsonFlag,
+    current_settings,
+    emit,
+    shared_options,
+    stderr,
+    stdout,
+    user_name,
+)
 from ticketsmith.cli.run import with_default_place
 from ticketsmith.cli.stored_runs import open_store
 from ticketsmith.cli.task_text import read_task
@@ -119,7 +126,7 @@ def _begin(idea: str, repo: str | None, project: str | None) -> Scoping:
         task="", repo=place, project=project, config=settings.path, env_file=settings.env_file
     )
     request = with_default_place(request, settings).model_copy(update={"task": idea})
-    return Scoping.begin(settings, open_store().database, request, getpass.getuser())
+    return Scoping.begin(settings, open_store().database, request, user_name())
 
 
 def _find(typed: str) -> Scoping:
@@ -129,7 +136,7 @@ def _find(typed: str) -> Scoping:
         shared_options.config or state.request.config,
         shared_options.env_file or state.request.env_file,
     )
-    return Scoping(load_all_settings(os.environ, config, env_file), database, state.id, getpass.getuser())
+    return Scoping(load_all_settings(os.environ, config, env_file), database, state.id, user_name())
 
 
 def _think(scoping: Scoping) -> None:

@@ -120,6 +120,8 @@ class RunState:
             setattr(self, name, event)
         if isinstance(event, events.BaseChosen | events.CommandsFixed | events.Pushed):
             self._by_repository[type(event), event.repository] = event
+        if isinstance(event, events.WorkFinished):  # A repository that was pushed may have changed again.
+            self._by_repository = {k: v for k, v in self._by_repository.items() if k[0] is not events.Pushed}
         if isinstance(event, events.RunPaused | events.RunQueued | events.RunEnded):
             self.turned = at
 

@@ -41,6 +41,7 @@ async def _test(site: Site, state: RunState, project: ProjectSettings) -> TestEv
         ticket_text=state.ticket.text,
         related=[path.removeprefix(folder) for path in nearby if path.startswith(folder)],
         budget_seconds=project.limits.test_seconds,
+        mask=site.settings.masker,
     )
 
 
