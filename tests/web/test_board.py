@@ -5,6 +5,8 @@ from tests.support.history import add_run, add_scope
 from tests.support.hosts.jira import JiraCloud
 from tests.support.model_server import call, fail, say
 from tests.support.repos import git
+from ticketsmith.pipeline.state import load_outline
+from ticketsmith.pipeline.target import find_target
 
 
 def test_each_piece_of_work_stands_in_one_lane_and_filters_narrow_them(site):
@@ -100,6 +102,9 @@ def test_a_member_cannot_send_the_server_to_a_place_of_their_choosing(site, mode
     site.configure()
     card = site.member.post("/api/cards", json={"project": "shop", "title": tasks[0]}).json()
     assert site.member.post(f"/api/cards/{card['id']}/start").json()["ticket"] is None
+    too_long_for_a_link = {"project": "shop", "task": f"{tasks[0]}?x=ghp_{'a' * 2000}"}
+    stored = load_outline(site.database, site.member.post("/api/runs", json=too_long_for_a_link).json()["id"])
+    assert find_target(site.server.settings, stored.request).source.path == str(site.pipeline.repo)
     assert model.received == []
 
 

@@ -14,23 +14,18 @@ def request_in(settings: Settings, project: str, task: str, **flags: Any) -> Run
     if project not in settings.projects:
         raise NotFound(f'There is no repository "{project}". An admin can add it on the Knowledge page.')
     own = settings.projects[project]
+    trackers = (None, tracker_of(own))
     reference = parse_reference(task, {project: own})
-    if (
-        reference
-        and reference.tracker
-        and (reference.project, reference.tracker) != (project, tracker_of(own))
-    ):
+    if reference and reference.tracker not in trackers:
         raise UsageError(f"That link is not to a ticket of {project}. Choose its repository, or use words.")
-    task = f"{reference.key} in {project}" if reference and "://" in task else task
-    request = RunRequest(
-        task=task, project=project, config=settings.path, env_file=settings.env_file, **flags
-    )
+    if not reference and "://" in task:
+        # Masking can shorten words into a link. A heading is never read as one.
+        task = f"# {task.strip().removeprefix('# ')}"
+    files = {"config": settings.path, "env_file": settings.env_file}
+    request = RunRequest(task=task, project=project, **files, **flags)
     # The run reads the task against every project, so the last word is with what it will make of it.
     target = find_target(settings, request)
-    if (target.name, target.source) != (project, own.source) or target.project.tickets not in (
-        None,
-        tracker_of(own),
-    ):
+    if (target.name, target.source) != (project, own.source) or target.project.tickets not in trackers:
         raise UsageError(f"That task is about another repository than {project}.")
     return request
 
