@@ -207,7 +207,7 @@ def measure(stack, total, size):
         **count_results(store, tickets),
         "workers_killed": kills,
         "runs_cut_short": len(cut_short),
-        "seconds_to_move": {"median": statistics.median(moves), "longest": moves[-1], "all": moves},
+        "seconds_to_move": {"median": statistics.median(moves), "longest": moves[-1]},
         "model_calls_repeated": len(model.requests) - CALLS_PER_RUN * total,
         "seconds": round(seconds),
         "worker_peak_mb": fleet.peak // 10**6,
