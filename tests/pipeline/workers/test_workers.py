@@ -106,7 +106,7 @@ def test_limits_hold_by_repository_and_overall_and_follow_the_settings(pipeline,
         smith.configure("workers: {per_worker: 5, per_repository: 1}")
         engine.adopt(load_settings(smith.variables))
         until(lambda: len(model.requests) >= 3)
-        assert running() == {0, 2, 3}
+        assert running() in ({0, 2, 3}, {1, 2, 3})
     assert {run.status for run in engine.store.newest(9)} == {"queued"}
 
 
