@@ -73,7 +73,7 @@ def plant(clone: Path, chance: random.Random) -> list[tuple[str, str]]:
         text = text.replace(f"`{path}`", f"`{other}`")
         planted.append(("path altered in its sentence", other))
     source = Path(
-        chance.choice([path for path in tracked if re.search(r"/.*\.(py|ts|go|rs|rb|dart)$", path)])
+        chance.choice([path for path in tracked if re.search(r"/.*\.(py|ts|go|rs|rb|dart|lua|sh)$", path)])
     )
     for (sentence, mark), word in zip(SENTENCES, chance.sample(WORDS, len(SENTENCES)), strict=True):
         fields = {"word": word, "Word": word.title(), "folder": source.parent, "suffix": source.suffix[1:]}

@@ -74,6 +74,23 @@ def test_claims_are_judged_with_no_model_and_can_fail_a_job(smith, model, tmp_pa
     assert not model.received
 
 
+def test_absence_alone_is_not_dead(loop, tmp_path):
+    former = {"src/a.py": "", "src/b.py": "", "src/c.py": "", "notes/plans/1.md": "", ".env.example": ""}
+    repo = make_repo(tmp_path / "repo", {"src/cart.py": "", "tools/run.py": ""} | former)
+    git(repo, "rm", "--quiet", *former)
+    agents = """\
+# Layout
+The parts are `cart.py`, `ledger.py` and `src/till.py`. Copy `.env.example`, and read [this](guide.md).
+Follow a module such as `src/a.py`. Never import
+`src/b.py`. The server answers `tools/list`, and keeps `src/state.json`.
+# Elsewhere
+With `frontend.py`, call `t.TempDir()` and get parsing/indexing/SKILL.md for free.
+"""
+    commit(repo, {"AGENTS.md": agents, ".claude/commands/go.md": "Read `notes/plans/` and `src/c.py`."})
+    dead = {claim.claim for claim in loop.audit(repo, offline=True).claims if claim.verdict == "dead"}
+    assert dead == {"ledger.py", "src/till.py", ".env.example", "guide.md", "src/a.py", "src/c.py"}
+
+
 def test_an_explorer_needs_a_source_never_has_both_files_and_network_and_is_paid_once(loop, model, tmp_path):
     repo = make_repo(
         tmp_path / "repo", {"AGENTS.md": "Classes are best practice.\nIt has `oldThing`.\n", "a.py": "x"}

@@ -128,7 +128,9 @@ def test_the_change_goes_to_the_repository_behind_a_symlink(loop, repo, tmp_path
 
 
 def test_a_stale_claim_is_mended_unless_someone_got_there_first(loop, repo):
-    commit(repo, {"AGENTS.md": "The cart is in `basket.py`.\n"})
+    commit(repo, {"AGENTS.md": "The cart is in `basket.py`.\n", "basket.py": ""})
+    git(repo, "rm", "--quiet", "basket.py")
+    git(repo, "commit", "--quiet", "--message", "Drop the basket")
     loop.audit(repo, offline=True)
     edit = {"path": "AGENTS.md", "old": "basket.py", "new": "cart.py"}
     (proposal,) = loop.propose(repo, {"move": "fix-stale", "title": "Name the cart's file", "edits": [edit]})

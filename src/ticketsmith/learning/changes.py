@@ -14,6 +14,7 @@ from ticketsmith.hosting.cleaning import visible
 from ticketsmith.learning import hooks
 from ticketsmith.learning.audit.auditor import check_claims
 from ticketsmith.learning.audit.checkout import Checkout
+from ticketsmith.learning.audit.rules import UNFOUNDED
 from ticketsmith.learning.hooks import Unfit
 from ticketsmith.learning.instructions import is_instruction, read_instructions, real_name
 from ticketsmith.learning.privacy import discreet
@@ -130,13 +131,15 @@ async def _change_hook(premises: Premises, proposal: Proposal) -> set[str]:
 
 
 async def _verify_texts(premises: Premises, before: Mapping[str, str]) -> None:
-    """The new words make no stale claim, and a persona still loads."""
+    """The new words make no stale claim and invent no file, and a persona still loads."""
     workspace = premises.workspace
     checkout = Checkout(workspace.root, premises.settings.environment, workspace.git_dir)
     await checkout.list_files()
     after = {path: checkout.text(path).replace("\r\n", "\n") for path in before}
     for claim in await check_claims(checkout, after):
-        if claim.is_stale and claim.claim not in before[claim.file]:
+        if (claim.is_stale or (claim.verdict, claim.reason) == UNFOUNDED) and claim.claim not in before[
+            claim.file
+        ]:
             raise Unfit(f"The new text names {claim.claim}. {claim.reason}")
     for path, text in after.items():
         try:

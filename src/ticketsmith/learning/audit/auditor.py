@@ -20,19 +20,19 @@ async def check_claims(
 ) -> list[Claim]:
     """Each claim once for each file that makes it. With no `programs` or `web`, theirs stay unknown."""
     mentions = [(file, mention) for file, text in texts.items() for mention in mentions_in(text)]
-    paths = [(file, each.text) for file, each in mentions if each.kind == "path"]
+    paths = [(file, each) for file, each in mentions if each.kind == "path"]
     symbols = {last_name(each.text) for _, each in mentions if each.kind == "symbol"}
     flags = {each.text.split()[-1] for _, each in mentions if each.kind == "flag"}
-    places = {place for file, path in paths for place in places_of(file, path)}
+    places = {place for file, path in paths for place in places_of(file, path.text)}
     checkout.audited = texts
     await checkout.look_up(
-        words=symbols | flags | {posixpath.basename(path.rstrip("/")) for _, path in paths},
+        words=symbols | flags | {posixpath.basename(path.text.rstrip("/")) for _, path in paths},
         symbols=symbols,
         places=places,
     )
     pages = await _visit(web, {each.text for _, each in mentions if each.kind == "url"}) if web else {}
 
-    rules, claims = Rules(checkout), dict[tuple[str, str, str], Claim]()
+    rules, claims = Rules(checkout, paths), dict[tuple[str, str, str], Claim]()
     for file, mention in mentions:
         if not (finding := pages.get(mention.text) or rules.judge(file, mention)):
             continue

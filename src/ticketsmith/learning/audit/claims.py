@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from markdown_it import MarkdownIt
 
@@ -19,17 +20,18 @@ PROGRAMS = frozenset({
     "terraform", "tox", "tsc", "uv", "uvx", "vitest", "yarn",
 })  # fmt: skip
 EXTENSIONS = frozenset({
-    "bash", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "csproj", "css", "dart", "erb", "ex", "go",
-    "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsonc", "jsx", "kt", "kts",
-    "lock", "lua", "md", "mdc", "mdx", "mjs", "mk", "mod", "mts", "nix", "php", "pkl", "proto", "ps1", "py",
-    "pyi", "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "tmpl", "toml", "ts",
-    "tsx", "txt", "vue", "xml", "yaml", "yml", "zig",
+    "bash", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "csproj", "css", "dart", "erb", "ex", "example",
+    "go", "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsonc", "jsx", "kt",
+    "kts", "lock", "lua", "md", "mdc", "mdx", "mjs", "mk", "mod", "mts", "nix", "php", "pkl", "proto",
+    "ps1", "py", "pyi", "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte", "swift", "tf", "tmpl",
+    "toml", "ts", "tsx", "txt", "vue", "xml", "yaml", "yml", "zig",
 })  # fmt: skip
 _WITHOUT_EXTENSION = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "justfile")
 
 _URL = re.compile(r"https?://[^\s<>`\"')\]]+")
 _SPAN = re.compile(r"(`+)([^`]+)\1")
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.;])\s+(?=[A-Z*`])")
+_RUNS_ON = re.compile(r"(?![-*+] |\d+\. |[#|]|```)\S")
 _LINK = re.compile(r"\]\(([^()\s#]+)(?:#[^()\s]*)?\)")
 _BARE_PATH = re.compile(r"(?<![^\s(*])@?((?:\.{1,2}/)?[\w.-]+(?:/[\w.-]+)+|(?<=@)[\w.-]+\.md)")
 _PATH = re.compile(r"@?(/?(?:[\w.+-]+/)*[\w.+-][\w.+@-]*/?)(?::\d+(?:-\d+)?|#\S+|::?(\w+)(?:\(\))?)?")
@@ -47,58 +49,70 @@ _PRACTICE = re.compile(
 )
 
 
+Use = Literal["named", "followed", "passed"]
+"""A link or a script to run is `followed`, and so must be there. A command may make what it is `passed`."""
+Found = Iterator[tuple[ClaimKind, str, Use]]
+
+
 @dataclass(frozen=True)
 class Mention:
     kind: ClaimKind
     text: str
     line: int
     context: str
+    heading: str
     hedge: Hedge
-    is_argument: bool = False
-    """It stands in a command, where it may name what the command makes."""
+    use: Use
 
 
 def mentions_in(text: str) -> Iterator[Mention]:
-    lines, heading = text.split("\n"), ""
+    lines, heading = [line.strip()[:LONGEST_LINE] for line in text.split("\n")], ""
     fences = {
         number: token.info.strip().lower()
         for token in MarkdownIt().disable("inline").parse(text)
         if token.type == "fence" and token.map
         for number in range(*token.map)
     }
-    for number, line in enumerate(each.strip()[:LONGEST_LINE] for each in lines):
+    for number, line in enumerate(lines):
         if number not in fences:
             heading = line if line.startswith("#") else heading
-            found = [(sentence, _in_prose(sentence)) for sentence in _SENTENCE_END.split(line)]
+            found = [(_unwrapped(part, lines, number), _in_prose(part)) for part in _SENTENCE_END.split(line)]
         elif fences[number] in _SHELLS or (not fences[number] and line.partition(" ")[0] in PROGRAMS):
             found = [("", _in_commands(line))]
         else:
             continue
         for sentence, claims in found:
-            for kind, words, is_argument in claims:
-                yield Mention(kind, words, number + 1, line, hedge_of(words, sentence, heading), is_argument)
+            for kind, words, use in claims:
+                yield Mention(kind, words, number + 1, line, heading, hedge_of(words, sentence, heading), use)
 
 
-Found = Iterator[tuple[ClaimKind, str, bool]]
+def _unwrapped(part: str, lines: list[str], number: int) -> str:
+    """The whole sentence, of which the lines above and below may hold the rest."""
+    above = lines[number - 1] if number and _RUNS_ON.match(lines[number]) else ""
+    below = "".join(filter(_RUNS_ON.match, lines[number + 1 : number + 2]))
+    sentences = _SENTENCE_END.split(f"{above} {lines[number]} {below}")
+    return next((sentence for sentence in sentences if part in sentence), part)
 
 
 def _in_prose(sentence: str) -> Found:
-    yield from (("url", url.rstrip(".,;:*"), False) for url in _URL.findall(sentence))
+    yield from (("url", url.rstrip(".,;:*"), "named") for url in _URL.findall(sentence))
     for _, code in _SPAN.findall(re.sub(r"\[[^\[\]]*\]\(", "(", sentence)):
         yield from _in_code(code.strip())
     plain = _SPAN.sub(" ", sentence)
     yield from (
-        ("path", target, False) for target in _LINK.findall(plain) if ":" not in target and _is_path(target)
+        ("path", target, "followed")
+        for target in _LINK.findall(plain)
+        if ":" not in target and _is_path(target)
     )
     plain = _URL.sub(" ", re.sub(r"\[[^\[\]]*\]\([^()]*\)", " ", plain))
     for word in _BARE_PATH.findall(plain):
         if names_a_file(word.rstrip(".")):
-            yield "path", word.rstrip("."), False
+            yield "path", word.rstrip("."), "named"
     yield from (
-        ("version", f"{name} {number}", False) for name, number in _VERSION.findall(_URL.sub("", sentence))
+        ("version", f"{name} {number}", "named") for name, number in _VERSION.findall(_URL.sub("", sentence))
     )
     if _PRACTICE.search(plain):
-        yield "practice", sentence.lstrip("-*# "), False
+        yield "practice", sentence.lstrip("-*# "), "named"
 
 
 def _in_code(code: str) -> Found:
@@ -111,11 +125,11 @@ def _in_code(code: str) -> Found:
         ):
             yield from _in_commands(code)
     elif (path := _PATH.fullmatch(code)) and _is_path(path[1]):
-        yield "path", path[1], False
+        yield "path", path[1], "named"
         if path[2]:
-            yield "symbol", path[2], False
+            yield "symbol", path[2], "named"
     elif (symbol := _SYMBOL.fullmatch(code)) and (symbol[2] or _COMPOUND.search(symbol[1])):
-        yield "symbol", symbol[1] + "()" * bool(symbol[2]), False
+        yield "symbol", symbol[1] + "()" * bool(symbol[2]), "named"
 
 
 def _in_commands(line: str) -> Found:
@@ -123,13 +137,13 @@ def _in_commands(line: str) -> Found:
         command = " ".join(re.sub(r"^(\s*\w+=\S*)+", "", command).split())
         program, *arguments = command.split() or [""]
         if script := _SCRIPT.match(command):
-            yield "script", script[0], False
+            yield "script", script[0], "named"
         elif target := _TARGET.match(command):
-            yield "target", f"{program} {target[0].split()[-1]}", False
+            yield "target", f"{program} {target[0].split()[-1]}", "named"
         if program in PROGRAMS:
-            yield "program", program, False
+            yield "program", program, "named"
         elif program.startswith("./") and _PATH.fullmatch(program):
-            yield "path", program, False
+            yield "path", program, "followed"
         else:
             continue
         yield from _in_arguments(program, arguments)
@@ -140,13 +154,13 @@ def _in_arguments(program: str, arguments: list[str]) -> Found:
     owner = " ".join([program, *arguments]).partition(" --")[0]
     for word in arguments:
         if flag := re.match(r"--[a-z][\w-]+", word):
-            yield "flag", f"{owner} {flag[0]}", False
+            yield "flag", f"{owner} {flag[0]}", "named"
         elif (path := _PATH.fullmatch(word)) and names_a_file(word) and _is_path(word):
             is_run = re.search(
                 rf"\b(python3?|node|bash|sh|tsx|ruby|uv run) {re.escape(word)}$",
                 owner.partition(word)[0] + word,
             )
-            yield "path", path[1], not is_run
+            yield "path", path[1], "followed" if is_run else "passed"
 
 
 def _is_path(text: str) -> bool:

@@ -3,19 +3,22 @@
 import re
 from typing import Literal
 
-Hedge = Literal["none", "possible", "past"]
-"""A `possible` thing need never have existed: an example, an output, a ban. A `past` one is known gone."""
+Hedge = Literal["none", "example", "absent"]
+"""An `example` need never have existed. With `absent`, the sentence holds even if the thing is gone: it is
+about the past, a ban, a condition or an output."""
 
 _PAST = re.compile(
     r"""(?ix) \b( removed | deleted | renamed | replaced | retired | dropped | gone | former(ly)? | previously
     | legacy | old | used\ to | no\ longer | there\ is\ no | do(es)?\ not\ exist | still\ contains
     | migrated | upstream | v1 | re-?(add|introduce) )\b"""
 )
-_LEADS_UP_TO_IT = re.compile(
-    r"""(?ix) \be\.g\b | [\u274c\u2192] | \b( for\ (example|instance) | such\ as | examples? | like
-    | add | new | creat(e|es|ed|ing) | generat(e|es|ed) | writes? | written | sav(e|es|ed) | outputs?
+_NEEDS_NOTHING = re.compile(
+    r"""(?ix) \u274c | \b( creat(e|es|ed|ing) | generat(e|es|ed) | writes | written | sav(e|es|ed) | outputs?
     | produces? | never | not | no | don.t | avoid | instead\ of | rather\ than | without | if | unless
     | would )\b"""
+)
+_ILLUSTRATES = re.compile(
+    r"(?i)\u2192|\b(e\.g|for (example|instance)|such as|examples?|like|add|new|write)\b"
 )
 _FOLLOWS_IT = re.compile(
     r"(?i)\W*\(?(if (it|present|there)|optional|planned|future|generated|(is|are) (created|written))"
@@ -36,14 +39,13 @@ WORDS_BEFORE = 7
 
 def hedge_of(words: str, sentence: str, heading: str) -> Hedge:
     """`sentence` is empty for a line of code."""
-    if _PAST.search(_NAMED.sub("", sentence)):
-        return "past"
     before, _, after = sentence.partition(words.removesuffix("()"))
     lead = " ".join(_NAMED.sub("", _CLAUSE_END.split(before)[-1]).replace(",", " ").split()[-WORDS_BEFORE:])
-    hedges = (
-        _LEADS_UP_TO_IT.search(lead),
-        _FOLLOWS_IT.match(after),
-        _SECTION.search(heading),
-        _PLACEHOLDER.search(words),
-    )
-    return "possible" if any(hedges) else "none"
+    if (
+        _PAST.search(_NAMED.sub("", f"{heading} {sentence}"))
+        or _NEEDS_NOTHING.search(lead)
+        or _FOLLOWS_IT.match(after)
+    ):
+        return "absent"
+    is_example = _ILLUSTRATES.search(lead) or _SECTION.search(heading) or _PLACEHOLDER.search(words)
+    return "example" if is_example else "none"

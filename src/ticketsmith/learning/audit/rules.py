@@ -1,9 +1,15 @@
-"""Judges a claim from the repository's own files. In doubt the verdict is `unknown`, never `dead`."""
+"""Judges a claim from the repository's own files. Absence alone is `unknown`, never `dead`.
+
+`dead` needs a sentence that asserts the thing, and evidence that it belongs here: the history had it, its
+like stands where it should, or the reader is told to follow or run it.
+"""
 
 import os
 import posixpath
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from posixpath import splitext
 
 from ticketsmith.learning.audit.checkout import Checkout
 from ticketsmith.learning.audit.claims import EXTENSIONS, Mention, names_a_file
@@ -16,19 +22,24 @@ Finding = tuple[Verdict, str]
 CURRENT: Finding = ("current", "")
 DELETED: Finding = ("dead", "It was deleted.")
 REMOVED: Finding = ("dead", "It was removed from the code.")
+UNFOUNDED: Finding = ("unknown", "There is no such file, and no sign that there should be.")
+_MOVED = "It has moved to"
 _SAID_TO_BE_CODE = (
     r"(?:function|class|method|helper|struct|trait|interface|type|module|fixture|hook|component|constant"
     r"|macro|decorator|enum)"
 )
-# A tool's hidden settings, which are kept somewhere else, or a name such as Node.js or Bun.sql.
-_FOREIGN = re.compile(r"\.|[A-Z][a-z]+\.\w+$")
 _PACKAGE_COMMANDS = re.compile(r"(pnpm|yarn|bun) [^: ]+$")
 _FLAG_PARSER = re.compile(r"""["'\s(|]--[a-z][\w-]+["')|=]""")
 
 
 class Rules:
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, paths: Iterable[tuple[str, Mention]]) -> None:
         self.checkout, self.declared = checkout, Declared(checkout)
+        self._kinds_in_sections = {
+            (file, path.heading, splitext(path.text)[1])
+            for file, path in paths
+            if self._exists(file, path.text)
+        }
 
     def judge(self, file: str, mention: Mention) -> Finding | None:
         """None if it turns out to be no claim."""
@@ -36,92 +47,96 @@ class Rules:
             case "path":
                 finding = self._path(file, mention)
             case "symbol":
-                finding = self._symbol(file, mention)
+                finding = self._symbol(mention)
             case "script":
-                finding = self._script(file, mention.text)
+                finding = self._script(mention.text)
             case "target":
-                finding = self._target(file, mention.text)
+                finding = self._target(mention.text)
             case "flag":
                 finding = self._flag(mention.text)
             case "version":
                 finding = self._version(mention.text)
             case _:
                 finding = "unknown", "It cannot be checked against the repository."
-        # That a thing once existed outweighs a hint that it may only be an example.
-        is_excused = mention.hedge == "past" or (
-            mention.hedge == "possible" and finding not in (DELETED, REMOVED)
-        )
-        if finding and finding[0] in ("dead", "changed") and is_excused:
-            return "unknown", f"{finding[1]} But the text may not mean that it exists."
+        is_against = finding and (finding[0] in ("dead", "changed") or finding == UNFOUNDED)
+        if finding and is_against and not _is_asserted(file, mention, finding):
+            return "unknown", f"{finding[1]} But the text may not mean that it exists here."
         return finding
 
+    def _exists(self, file: str, path: str) -> bool:
+        name = posixpath.normpath(path).lstrip("/")
+        return self._is_listed(name) or any(
+            os.path.lexists(self.checkout.root / place) for place in places_of(file, path)
+        )
+
+    def _is_listed(self, name: str) -> bool:
+        return not self.checkout.endings.isdisjoint([name, *(f"{name}.{each}" for each in EXTENSIONS)])
+
     def _path(self, file: str, mention: Mention) -> Finding | None:
+        if self._exists(file, mention.text):
+            return CURRENT
         checkout, places = self.checkout, places_of(file, mention.text)
         name = posixpath.normpath(mention.text).lstrip("/")
-        spellings = (name, *(f"{name}.{extension}" for extension in EXTENSIONS))
-        if checkout.endings.intersection(spellings) or any(
-            os.path.lexists(checkout.root / each) for each in places
-        ):
-            return CURRENT
-        is_anchored = "/" in name and (name.partition("/")[0] in checkout.endings or name.startswith("../"))
         existed = not checkout.past_endings.isdisjoint([name, *places])
-        if not (names_a_file(name) or existed or is_anchored or mention.text.endswith("/")):
+        if not (
+            names_a_file(name)
+            or existed
+            or mention.text.endswith("/")
+            or name.partition("/")[0] in checkout.endings
+        ):
             return None
         if not places or checkout.ignored.intersection(places):
             return "unknown", "Git ignores it, or it lies outside the repository."
-        is_specific = "/" in name or not (is_on_demand(file) or name.startswith("."))
-        if existed and is_specific and (finding := self._former_path(name, places)):
-            return finding
-        is_plausible = is_anchored or (names_a_file(name) and not _FOREIGN.match(name))
-        if is_on_demand(file) or mention.is_argument or mention.text.startswith("/") or not is_plausible:
-            return "unknown", "It is not in the repository, and may not be meant to be."
-        return self._absent_path(posixpath.basename(name))
+        exact = next((place for place in places if place in checkout.deleted), None)
+        if exact and (moved := checkout.deleted[exact]) in checkout.endings:
+            return "changed", f"{_MOVED} {moved}."
+        if exact or (existed and ("/" in name or name not in checkout.in_code)):
+            return DELETED
+        return self._unheard_of(file, mention, name)
 
-    def _former_path(self, name: str, places: list[str]) -> Finding | None:
-        exact = next((place for place in places if place in self.checkout.deleted), None)
-        if exact and (moved := self.checkout.deleted[exact]) in self.checkout.endings:
-            return "changed", f"It has moved to {moved}."
-        return DELETED if exact or "/" in name or name not in self.checkout.in_code else None
+    def _unheard_of(self, file: str, mention: Mention, name: str) -> Finding:
+        base = posixpath.basename(name)
+        if mention.use != "passed" and names_a_file(name) and not mention.text.startswith("/"):
+            belongs = mention.use == "followed" or self._has_sibling(file, mention, name)
+            namesakes = [path for path in self.checkout.paths if posixpath.basename(path) == base]
+            if belongs and len(namesakes) == 1:
+                return "changed", f"There is no such path, but there is {namesakes[0]}."
+            if not namesakes and base not in self.checkout.in_code:
+                return ("dead", "There is no such path.") if belongs else UNFOUNDED
+        return "unknown", "It is not in the repository, and may not be meant to be."
 
-    def _absent_path(self, base: str) -> Finding:
-        namesakes = [path for path in self.checkout.paths if f"/{path}".endswith(f"/{base}")]
-        if len(namesakes) == 1:
-            return "changed", f"There is no such path, but there is {namesakes[0]}."
-        if base in self.checkout.in_code and not namesakes:
-            return "unknown", "It is not in the repository, but the code names it, and may make it."
-        return "dead", "There is no such path."
+    def _has_sibling(self, file: str, mention: Mention, name: str) -> bool:
+        """A real file of its kind: in its folder or, if it names none, in the same section of the text."""
+        if not (folder := posixpath.dirname(name)):
+            return (file, mention.heading, splitext(name)[1]) in self._kinds_in_sections
+        return any(
+            f"/{posixpath.dirname(path)}".endswith(f"/{folder}")
+            for path in self.checkout.paths
+            if path.endswith(splitext(name)[1])
+        )
 
-    def _symbol(self, file: str, mention: Mention) -> Finding:
+    def _symbol(self, mention: Mention) -> Finding:
         name, checkout = last_name(mention.text), self.checkout
-        if (
-            name in checkout.in_code
-            or name in checkout.endings
-            or any(f"{name}.{each}" in checkout.endings for each in EXTENSIONS)
-        ):
+        if name in checkout.in_code or self._is_listed(name):
             return CURRENT
         # That it was once used is not enough: a library's name stays true when the code stops using it.
         if name in checkout.once_defined:
             return REMOVED
-        if (
-            not re.fullmatch("[A-Z][a-z]+", name)
-            and _sounds_local(mention)
-            and name not in checkout.in_prose
-            and not is_on_demand(file)
-        ):
+        if _sounds_local(mention) and name not in checkout.in_prose:
             return "dead", "No file has this name in it."
         return "unknown", "It is not in the code, and may be a library's."
 
-    def _script(self, file: str, command: str) -> Finding | None:
+    def _script(self, command: str) -> Finding | None:
         name = command.split()[-1]
         if name in self.declared.scripts or name in self.checkout.endings:
             return CURRENT
         if _PACKAGE_COMMANDS.match(command) or "." in name:
             return None
-        if is_on_demand(file) or (not command.startswith(("npm", "pnpm")) and name in self.declared.versions):
-            return "unknown", "No package.json has this script, but it may be a program or another project's."
+        if not command.startswith(("npm", "pnpm")) and name in self.declared.versions:
+            return "unknown", "No package.json has this script, but it may be a program."
         return "dead", "No package.json has this script."
 
-    def _target(self, file: str, command: str) -> Finding:
+    def _target(self, command: str) -> Finding:
         program, name = command.split()
         targets = self.declared.targets[program]
         if name in targets:
@@ -130,7 +145,7 @@ class Rules:
             self.checkout.endings & {"CMakeLists.txt", "configure", "configure.ac"}
         )
         patterns = (re.sub(r"%|\$[({].*[)}]", "*", target) for target in targets)
-        if is_on_demand(file) or is_generated or any(fnmatchcase(name, pattern) for pattern in patterns):
+        if is_generated or any(fnmatchcase(name, pattern) for pattern in patterns):
             return "unknown", "No rule has this name, but a pattern or a generated file may."
         return "dead", f"{program} has no such target."
 
@@ -158,8 +173,18 @@ class Rules:
         return "changed", f"The manifest asks for {', '.join(sorted(wanted))}."
 
 
+def _is_asserted(file: str, mention: Mention, finding: Finding) -> bool:
+    """Whether the text says that the thing is in this repository now. History outweighs a mere example."""
+    existed = finding in (DELETED, REMOVED) or finding[1].startswith(_MOVED)
+    if is_on_demand(file) and not (existed and "/" in mention.text and names_a_file(mention.text)):
+        return False  # A skill is often written for any repository, so only a former file's path counts.
+    return mention.hedge == "none" or (mention.hedge == "example" and existed)
+
+
 def _sounds_local(mention: Mention) -> bool:
-    """Whether a name is spoken of as this repository's own code."""
+    """Whether a name is spoken of as this repository's own code. A member or a plain word may be anyone's."""
+    if not re.fullmatch(r"\w*(\w_\w|[a-z][A-Z])\w*(\(\))?", mention.text):
+        return False
     written = rf"\**`@?{re.escape(mention.text.removesuffix('()'))}[^`]*`\**"
     a_file = rf"`[^` ]+\.(?:{'|'.join(EXTENSIONS)})\b"
     signs = (
