@@ -320,9 +320,8 @@ def test_a_huge_ticket_reaches_the_prompt_as_a_labelled_excerpt(pipeline, model)
 
 def test_hidden_words_in_a_task_never_reach_the_model(pipeline, model):
     cast(model, ALL_AT_ONCE)
-    pipeline.run(
-        "Mend the total\n\n<!-- first secret order --> &lt;!-- second secret order --&gt;\u200b <input type=date> &amp;"
-    )
+    hidden = "<!-- first secret order --> &lt;!-- second secret order --&gt;\u200b"
+    pipeline.run(f"Mend the total\n\n{hidden} <input type=date> &amp;")
     assert "<input type=date> &amp;" in last_heard(model)
     assert "secret order" not in json.dumps(model.requests)
 

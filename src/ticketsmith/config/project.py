@@ -83,7 +83,7 @@ class ProjectSettings(Section):
     close_ticket: Literal["on_merge", "on_open"] = "on_merge"
     """Whether merging the pull request closes the ticket, or opening it does."""
     publish: bool = True
-    """Off, every run is as with `--no-publish`. A repository added on the board starts with it off."""
+    """Off, runs are as with `--no-publish`, and tickets trigger none. The board adds repositories so."""
     commit_run_files: bool = False
     """Also commit plan.md and result.md, under `.smith/runs/`."""
     naming: Naming = Field(default_factory=Naming)

@@ -35,7 +35,7 @@ class Reply(Record):
     ending: Literal["complete", "cut_off", "refused"] = "complete"
     """Only the calls of a complete reply may be run."""
     native: str | None = None
-    """The reply with its thinking and signatures, which vendors want back unchanged. Only `models` reads it."""
+    """With its thinking and signatures, which vendors want back unchanged. Only `models` reads this."""
 
 
 class ToolResult(Record):

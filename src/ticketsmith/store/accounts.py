@@ -31,7 +31,10 @@ class Accounts:
 
     def password_hash(self, name: str) -> str | None:
         with self.database.transaction() as connection:
-            return connection.scalar(sa.select(users.c.password_hash).where(users.c.name == name))
+            found: str | None = connection.scalar(
+                sa.select(users.c.password_hash).where(users.c.name == name)
+            )
+        return found
 
     def add(self, user: User, password_hash: str) -> bool:
         """False if the name is taken."""

@@ -73,11 +73,11 @@ def _ticket_of(stream: str) -> sa.ScalarSelect[str]:
     return sa.select(name).where(runs.c.id == stream).scalar_subquery()
 
 
-def _sums(since: date, *keys: sa.Column[str]) -> sa.Select[Any]:
+def _sums(since: date, *keys: sa.Column[str]) -> sa.Select[*tuple[Any, ...]]:
     sums = (sa.func.coalesce(sa.func.sum(ledger.c[name]), 0).label(name) for name in AMOUNTS)
     return sa.select(*keys, *sums).where(ledger.c.day >= since.isoformat()).group_by(*keys)
 
 
-def _rows(database: Database, query: sa.Select[Any]) -> list[dict[str, Any]]:
+def _rows(database: Database, query: sa.Select[*tuple[Any, ...]]) -> list[dict[str, Any]]:
     with database.transaction() as connection:
         return [dict(row) for row in connection.execute(query).mappings()]

@@ -131,6 +131,7 @@ def _projects_for(settings: Settings, service: str, delivery: Delivery) -> dict[
     return {
         name: tickets
         for name, project in settings.projects.items()
+        if project.publish  # Or it could not even say why it refuses.
         if project.source and (tickets := tracker_of(project)) and service_named(tickets.type) == service
         if delivery.kind is Kind.COMMENT or tickets.label.lower() in labels
         if open_tracker(tickets, settings.environment).place.lower() == delivery.place.lower()
