@@ -18,7 +18,7 @@ FETCHED_UV := $(UV)
 endif
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: help demo test lint format docs constraints
+.PHONY: help demo test pytest lint format docs constraints
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1: \2/p' Makefile
@@ -26,8 +26,10 @@ help: ## List these targets
 demo: $(VENV)/.installed ## Watch a whole run on a bundled project, with no key
 	@$(BIN)/smith demo
 
-test: lint ## Run the linters and every test
-	$(BIN)/pytest -n $(JOBS)
+test: lint pytest ## Run the linters and every test
+
+pytest: $(VENV)/.installed-dev ## Run only the tests
+	$(BIN)/pytest -n $(JOBS) --dist worksteal
 
 lint: $(VENV)/.installed-dev ## Check style, types and layers
 	$(BIN)/ruff check .

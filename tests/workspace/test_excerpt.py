@@ -13,7 +13,8 @@ from ticketsmith.workspace.excerpt import excerpt
 def test_verbose_log_shrinks_to_its_failure(tmp_path, runner):
     cases = (f"    def test_{n}(self):\n        self.assertEqual({n} == 250, False)\n" for n in range(600))
     (tmp_path / "test_it.py").write_text("import unittest\nclass Many(unittest.TestCase):\n" + "".join(cases))
-    done = subprocess.run([sys.executable, "-m", runner, "-v"], cwd=tmp_path, capture_output=True, text=True)
+    command, no_plugins = [sys.executable, "-m", runner, "-v"], {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=no_plugins, capture_output=True, text=True)
     short = excerpt(done.stdout + done.stderr, log=Path("1.log"))
     assert len(short) < 2200 < 20_000 < len(done.stdout + done.stderr)
     for part in ("self.assertEqual(250 == 250, False)", "AssertionError: True != False", "1.log"):

@@ -19,6 +19,8 @@ from ticketsmith.pipeline.state import RunState, load_state
 from ticketsmith.records.runs import Status
 
 EXIT_CODES = {Status.DELIVERED: 0, Status.QUEUED: 0, Status.WAITING: 3}
+INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+"""Ctrl-C, a polite kill and a closed terminal all leave the run ready to resume."""
 
 
 def follow(engine: Engine, run_id: str, as_json: bool) -> RunState:
@@ -54,15 +56,14 @@ def conclude(state: RunState, as_json: bool) -> NoReturn:
 
 
 async def _drive(engine: Engine, run_id: str) -> None:
-    # asyncio already cancels this task on Ctrl-C; a closed terminal or a polite kill deserves the same care.
     task = asyncio.current_task()
     assert task
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in INTERRUPTIONS:
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     try:
         await engine.drive(run_id)
     finally:
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in INTERRUPTIONS:
             asyncio.get_running_loop().remove_signal_handler(number)
 
 
