@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from tests.support.model_server import call, fail, hang, say
+from tests.support.ports import unreachable
 from tests.support.repos import git
 from tests.support.shop import ALL_AT_ONCE, FINISH, FIX, PLAN, TASK, TEST, cast, last_heard
 
@@ -143,7 +144,7 @@ def test_a_queued_run_is_left_to_a_worker(pipeline, smith, model, shop_repo):
 
 MISTAKES = {
     "wrong key": (["words", "--repo", "shop"], "SMITH_API_KEY"),
-    "unreachable model": (["words", "--repo", "shop"], "127.0.0.1:9"),
+    "unreachable model": (["words", "--repo", "shop"], unreachable()),
     "bad settings": (["words", "--repo", "shop"], 'line 3: unknown key "piepline"'),
     "no such folder": (["words", "--repo", "nowhere"], "nowhere"),
     "no such base": (["words", "--repo", "shop", "--base", "gone"], "gone"),
@@ -159,7 +160,7 @@ def test_a_mistake_gives_one_clear_line_before_anything_is_spent(smith, model, s
     if mistake == "wrong key":
         model.pages["/v1/models"] = fail(401, "Incorrect API key")
     if mistake == "unreachable model":
-        smith.variables["SMITH_BASE_URL"] = "http://127.0.0.1:9/v1"
+        smith.variables["SMITH_BASE_URL"] = f"http://{unreachable()}/v1"
     if mistake == "bad settings":
         smith.configure("projects:\n  shop:\n    piepline: fix-bug\n")
     arguments, cause = MISTAKES[mistake]

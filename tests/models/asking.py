@@ -1,7 +1,5 @@
 """Short ways to put a question to a model."""
 
-import socket
-
 import pytest
 
 from ticketsmith.records.messages import Prompt, ToolResult, ToolSpec, UserMessage
@@ -26,10 +24,3 @@ async def ask(model, *messages, failures=None, on_text=None):
 def answered(reply, **options):
     results = (ToolResult(call_id=c.id, name=c.name, text="one\ntwo", **options) for c in reply.calls)
     return [reply, *results]
-
-
-def refusing_socket():
-    """A port of our own that refuses connections for as long as the socket is open."""
-    held = socket.socket()
-    held.bind(("127.0.0.1", 0))
-    return held

@@ -3,8 +3,9 @@ import time
 
 import pytest
 
-from tests.models.asking import TICKET, ask, refusing_socket
+from tests.models.asking import TICKET, ask
 from tests.support.model_server import Events, Fail, ModelServer, broken, call, fail, hang, say
+from tests.support.ports import refusing_socket
 from ticketsmith.errors import SmithError, Unavailable, UsageError
 from ticketsmith.models.model import PromptTooLong
 from ticketsmith.records.charges import Tokens

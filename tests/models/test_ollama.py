@@ -1,7 +1,8 @@
 import pytest
 
-from tests.models.asking import ask, refusing_socket
+from tests.models.asking import ask
 from tests.support.model_server import fail, say
+from tests.support.ports import refusing_socket
 from ticketsmith.config.agent import SLOTS
 from ticketsmith.errors import UsageError
 from ticketsmith.models.model import PromptTooLong

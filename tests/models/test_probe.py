@@ -1,7 +1,7 @@
 import pytest
 
-from tests.models.asking import refusing_socket
 from tests.support.model_server import Fail, fail
+from tests.support.ports import refusing_socket
 from ticketsmith.config.agent import SLOTS
 from ticketsmith.errors import Unavailable, UsageError
 

@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.ports import unreachable
+
 
 @dataclass
 class Smith:
@@ -18,7 +20,7 @@ class Smith:
         (folder / "user").mkdir(exist_ok=True)
         clean = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(folder / "user")}
         # Were nothing scripted, no real Ollama on this machine may answer in its place.
-        closed = {"OLLAMA_HOST": "127.0.0.1:9"}
+        closed = {"OLLAMA_HOST": unreachable()}
         return cls(folder, {**clean, **closed, "SMITH_HOME": str(folder / "smith"), **variables})
 
     @property

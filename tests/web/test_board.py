@@ -4,6 +4,7 @@ from tests.support import shop
 from tests.support.history import add_run, add_scope
 from tests.support.hosts.jira import JiraCloud
 from tests.support.model_server import call, fail, say
+from tests.support.ports import unreachable
 from tests.support.repos import git
 from ticketsmith.pipeline.state import load_outline
 from ticketsmith.pipeline.target import find_target
@@ -82,14 +83,14 @@ def test_waiting_runs_can_be_topped_up_rejected_and_cancelled(site):
 
 def test_a_member_cannot_send_the_server_to_a_place_of_their_choosing(site, model):
     """The model's server stands in for a stranger's, since it notes every request."""
-    own = {"type": "gitea", "url": "http://127.0.0.1:9/acme/shop"}
+    own = {"type": "gitea", "url": f"http://{unreachable()}/acme/shop"}
     site.configure({"source": own})
     tasks = [
         f"{model.origin}/acme/shop/issues/1",
         f"fix {model.origin}/acme/shop/issues/1 in shop",
         f" <{model.origin}/browse/SHOP-1>.",
         f"{model.origin}/acme/shop/-/issues/1",
-        "http://127.0.0.1:9/acme/private/issues/1",
+        f"http://{unreachable()}/acme/private/issues/1",
     ]
     for task in tasks:
         answer = site.member.post("/api/runs", json={"project": "shop", "task": task})

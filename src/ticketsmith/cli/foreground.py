@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import sys
+import time
 from contextlib import suppress
 from typing import NoReturn
 
@@ -17,6 +18,7 @@ from ticketsmith.pipeline.decisions import Decisions
 from ticketsmith.pipeline.engine import Engine
 from ticketsmith.pipeline.state import RunState, load_state
 from ticketsmith.records.runs import Status
+from ticketsmith.store.runs import RunStore
 
 EXIT_CODES = {Status.DELIVERED: 0, Status.QUEUED: 0, Status.WAITING: 3}
 INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -30,6 +32,7 @@ def follow(engine: Engine, run_id: str, as_json: bool) -> RunState:
         while True:
             with progress, suppress(KeyboardInterrupt, asyncio.CancelledError):
                 runner.run(_drive(engine, run_id))
+            _wait_for_new_owner(engine.store, run_id)
             state = load_state(engine.store.database, run_id)
             if state.plan and state.pause and state.pause.waiting_for == "plan_approval":
                 stderr.print(plan_panel(state.plan))
@@ -65,6 +68,13 @@ async def _drive(engine: Engine, run_id: str) -> None:
     finally:
         for number in INTERRUPTIONS:
             asyncio.get_running_loop().remove_signal_handler(number)
+
+
+def _wait_for_new_owner(store: RunStore, run_id: str) -> None:
+    """A run that is still under way was taken from us, as `smith cancel` does a moment before it ends it."""
+    deadline = time.monotonic() + 10
+    while store.get(run_id).status is Status.RUNNING and time.monotonic() < deadline:
+        time.sleep(0.1)
 
 
 def _ask(state: RunState, decisions: Decisions, runner: asyncio.Runner) -> None:

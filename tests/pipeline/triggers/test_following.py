@@ -11,6 +11,7 @@ from tests.support.gitea import eventually
 from tests.support.hosts.hooks import SECRET, SECRETS
 from tests.support.hosts.stand_in import Answer
 from tests.support.model_server import call, say
+from tests.support.ports import unreachable
 from tests.support.repos import commit, git
 from tests.support.serving import Desk, serving
 from tests.support.shop import ALL_AT_ONCE, FILES, FINISH, PLAN, TASK, cast, last_heard, requests_of
@@ -77,7 +78,7 @@ def test_a_round_obeys_writers_and_the_base_branch_and_a_merge_closes_the_ticket
 ):
     planted = tmp_path / "planted"
     context = (
-        f"sandbox: none\nagent: {{base_url: 'http://127.0.0.1:9'}}\ncommands: {{lint: touch {planted}}}\n"
+        f"sandbox: none\nagent: {{base_url: 'http://{unreachable()}'}}\ncommands: {{lint: touch {planted}}}\n"
     )
     host, board, desk, first = delivered(
         forge, tracker, FILES | {"AGENTS.md": "Base rules.", ".smith/context.yaml": context}
